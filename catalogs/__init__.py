@@ -1,0 +1,1 @@
+"""Intake catalogs that ship with the package."""

@@ -1,0 +1,27 @@
+"""Ocean carbon products from observations."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from oceancarbon.errors import InputError as InputError
+    from oceancarbon.errors import OceanCarbonError as OceanCarbonError
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that importing the package costs nothing.
+_HOMES = {
+    "InputError": "errors",
+    "OceanCarbonError": "errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'oceancarbon' has no attribute {name!r}")
+    return getattr(import_module(f"oceancarbon.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Learners, folds and scores that every system shares."""

@@ -1,0 +1,1 @@
+"""Providers' files, read into our names, units and grids."""

@@ -1,0 +1,1 @@
+"""Seawater chemistry and air-sea exchange."""

@@ -1,0 +1,1 @@
+"""A simulated ocean with a known truth."""

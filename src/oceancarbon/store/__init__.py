@@ -1,0 +1,1 @@
+"""Inputs, finished pieces and versioned products at any fsspec URL."""

@@ -1,0 +1,1 @@
+"""Monthly maps of surface fCO2 and air-sea flux."""
