@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from oceancarbon.errors import InputError as InputError
     from oceancarbon.errors import OceanCarbonError as OceanCarbonError
+    from oceancarbon.seawater.flux import air_sea_flux as air_sea_flux
 
 __version__ = "0.1.0"
 
@@ -13,6 +14,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "InputError": "errors",
     "OceanCarbonError": "errors",
+    "air_sea_flux": "seawater.flux",
 }
 __all__ = list(_HOMES)
 
