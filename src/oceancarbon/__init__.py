@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from oceancarbon.errors import InputError as InputError
     from oceancarbon.errors import OceanCarbonError as OceanCarbonError
     from oceancarbon.seawater.flux import air_sea_flux as air_sea_flux
+    from oceancarbon.store.products import open_product as open_product
+    from oceancarbon.store.products import versions as versions
 
 __version__ = "0.1.0"
 
@@ -14,6 +16,8 @@ __version__ = "0.1.0"
 _HOMES = {
     "InputError": "errors",
     "OceanCarbonError": "errors",
+    "open_product": "store.products",
+    "versions": "store.products",
     "air_sea_flux": "seawater.flux",
 }
 __all__ = list(_HOMES)

@@ -1,0 +1,99 @@
+"""Run flows from a terminal: on the Prefect server that the user has set, or else on a private one."""
+
+import os
+import socket
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import copy_context
+from typing import Any
+
+from oceancarbon.tasks.fanout import check_head, console
+
+from oceancarbon.errors import ServiceError
+from oceancarbon.store.location import Store, redact
+
+_DEFAULTS = {
+    "DO_NOT_TRACK": "1",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    # A failure reaches the terminal once, as a message. A real server still gets the whole log.
+    "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
+}
+
+
+@contextmanager
+def orchestration(store: str, ray: str | None) -> Iterator[None]:
+    """Check the store and the Ray head, then provide Prefect. Import the flow inside this block.
+
+    Prefect reads its settings when it is first imported.
+    """
+    with Store.at(store).probe():
+        pass
+    if ray is not None:
+        check_head(ray)
+    for name, value in _DEFAULTS.items():
+        os.environ.setdefault(name, value)
+    console.print("Starting Prefect")
+    from prefect.settings import get_current_settings
+
+    if url := get_current_settings().api.url:
+        _check_server(url)
+        yield
+    else:
+        with _private_server():
+            yield
+
+
+def _check_server(url: str) -> None:
+    from prefect import get_client
+
+    with get_client(sync_client=True) as client:
+        if error := client.api_healthcheck():
+            raise ServiceError(
+                redact(f"No Prefect server answers at {url} ({error}). Start it, or unset PREFECT_API_URL.")
+            )
+
+
+@contextmanager
+def _private_server() -> Iterator[None]:
+    """An ephemeral server on a thread, with a database of its own.
+
+    Prefect's own ephemeral server is a child process that outlives a killed job, and all of them share one
+    SQLite file, which concurrent jobs lock.
+    """
+    import uvicorn
+    from prefect.events.worker import EventsWorker
+    from prefect.settings import temporary_settings
+
+    with tempfile.TemporaryDirectory(prefix="oceancarbon-") as scratch, socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        settings: dict[Any, Any] = {
+            "api.url": f"http://127.0.0.1:{listener.getsockname()[1]}/api",
+            "server.database.connection_url": f"sqlite+aiosqlite:///{scratch}/prefect.db",
+            "server.register_blocks_on_start": False,
+            "server.ui.enabled": False,
+            "logging.to_api.enabled": False,
+        }
+        with temporary_settings(settings):
+            from prefect.server.api.server import create_app
+
+            server = uvicorn.Server(
+                uvicorn.Config(create_app(ephemeral=True), log_config=None, access_log=False)
+            )
+            thread = threading.Thread(target=copy_context().run, args=(server.run, [listener]), daemon=True)
+            thread.start()
+            while not server.started:
+                if not thread.is_alive():
+                    raise ServiceError(
+                        "Prefect's server did not start; set PREFECT_API_URL to a running one."
+                    )
+                time.sleep(0.02)
+            try:
+                yield
+            finally:
+                EventsWorker.drain_all()
+                server.should_exit = True
+                thread.join()

@@ -1,0 +1,204 @@
+"""The store: a folder or bucket in which every write is all or nothing."""
+
+import json
+import os
+import re
+import shutil
+import tempfile
+import uuid
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import fsspec
+
+from oceancarbon.errors import InputError, OceanCarbonError, ServiceError
+
+CONCURRENT_REQUESTS = 16
+
+
+def redact(text: str) -> str:
+    """Drop from every URL in `text` the parts that can hold a secret: user, password and query."""
+    return re.sub(r"(://)(?:[^/\s]*@)?([^?\s]*)(?:\?\S*)?", r"\1\2", text)
+
+
+def filesystem(url: str) -> tuple[fsspec.AbstractFileSystem, str]:
+    """The file system of `url`, and the path in it. Listings are never cached: other runs write too."""
+    if os.environ.get("AWS_ENDPOINT_URL"):
+        # A server of the user's own has no use for EC2's metadata address, which boto would call.
+        os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
+    return fsspec.url_to_fs(url, use_listings_cache=False)
+
+
+@dataclass(frozen=True)
+class Store:
+    """Paths are relative to `url`. The object holds only the URL, so it travels to workers."""
+
+    url: str
+
+    @classmethod
+    def at(cls, location: str | os.PathLike[str]) -> "Store":
+        url = os.fspath(location).removeprefix("file://")
+        if redact(url) != url:
+            raise InputError(
+                f"The store {redact(url)} was given with credentials; put them in the environment."
+            )
+        return cls(url.rstrip("/") if "://" in url else str(Path(url).expanduser().resolve()))
+
+    @property
+    def is_local(self) -> bool:
+        return "://" not in self.url
+
+    def url_of(self, path: str) -> str:
+        return f"{self.url}/{path}"
+
+    @contextmanager
+    def _access(self, path: str) -> Iterator[tuple[fsspec.AbstractFileSystem, str]]:
+        try:
+            yield filesystem(self.url_of(path))
+        except (FileNotFoundError, FileExistsError, OceanCarbonError):
+            raise
+        except Exception as error:  # Each back end has its own exception classes.
+            raise self._unusable(error) from error
+
+    def _unusable(self, error: Exception) -> ServiceError:
+        remedy = (
+            "Give --store a folder that you may write to, with free space."
+            if self.is_local
+            else "Check that the bucket exists, and the address and credentials in the environment "
+            "(for S3: AWS_ENDPOINT_URL, AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY)."
+        )
+        return ServiceError(f"Cannot use the store {self.url}: {redact(str(error))}. {remedy}")
+
+    @contextmanager
+    def probe(self) -> Iterator[str]:
+        """Prove the store writable, without a job's patient retries. Yields the path of the probe file."""
+        path = f"pieces/probe-{uuid.uuid4().hex}"
+        try:
+            fs, target = filesystem(self.url_of(path))
+            if "s3" in fs.protocol:
+                impatient = {"connect_timeout": 3, "read_timeout": 5, "retries": {"total_max_attempts": 1}}
+                fs = type(fs)(config_kwargs=impatient, skip_instance_cache=True)
+                fs.retries = 1
+            elif self.is_local:
+                fs.makedirs(Path(target).parent, exist_ok=True)
+            fs.pipe_file(target, b"")
+        except Exception as error:
+            raise self._unusable(error) from error
+        try:
+            yield path
+        finally:
+            fs.rm_file(target)
+
+    def exists(self, path: str) -> bool:
+        with self._access(path) as (fs, target):
+            return bool(fs.exists(target))
+
+    def names(self, folder: str) -> list[str]:
+        """What `folder` holds, sorted; nothing if it does not exist."""
+        with suppress(FileNotFoundError), self._access(folder) as (fs, target):
+            return sorted(entry.rstrip("/").rpartition("/")[2] for entry in fs.ls(target, detail=False))
+        return []
+
+    def read(self, path: str) -> bytes:
+        with self._access(path) as (fs, target):
+            return bytes(fs.cat_file(target))
+
+    def read_json(self, path: str) -> Any:
+        return json.loads(self.read(path))
+
+    def write(self, path: str, content: bytes) -> None:
+        with self._access(path) as (fs, target):
+            if self.is_local:
+                with _draft_of(target) as draft:
+                    _write_durably(draft, content)
+                    draft.replace(target)
+            else:
+                fs.pipe_file(target, content)
+
+    def write_json(self, path: str, content: Any) -> None:
+        self.write(path, to_json(content))
+
+    def create(self, path: str, content: bytes) -> None:
+        """Write `path` only if it is absent. Of racing writers all but one get FileExistsError."""
+        with self._access(path) as (fs, target):
+            if self.is_local:
+                with _draft_of(target) as draft:
+                    _write_durably(draft, content)
+                    os.link(draft, target)
+                return
+            try:
+                fs.pipe_file(target, content, mode="create")
+            except OSError as error:
+                if not fs.exists(target):
+                    raise
+                # A request that is retried after a lost reply collides with itself.
+                if fs.cat_file(target) != content:
+                    raise FileExistsError(target) from error
+
+    def upload(self, file: Path, path: str) -> None:
+        with self._access(path) as (fs, target):
+            if self.is_local:
+                with _draft_of(target) as draft:
+                    shutil.copyfile(file, draft)
+                    draft.replace(target)
+            else:
+                fs.put_file(str(file), target)
+
+    def copy(self, sources_by_target: dict[str, str]) -> None:
+        """Copy inside the store without moving the bytes: by hard link on disk, by the server in a bucket."""
+
+        def copy_one(path: str) -> None:
+            source = self.url_of(sources_by_target[path])
+            with self._access(path) as (fs, target):
+                if self.is_local:
+                    Path(target).parent.mkdir(parents=True, exist_ok=True)
+                    os.link(source, target)
+                else:
+                    fs.cp_file(source, target)
+
+        with ThreadPoolExecutor(CONCURRENT_REQUESTS) as pool:
+            list(pool.map(copy_one, sources_by_target))
+
+    def remove(self, folder: str) -> None:
+        with suppress(FileNotFoundError), self._access(folder) as (fs, target):
+            fs.rm(target, recursive=True)
+
+    @contextmanager
+    def local_copy(self, folder: str) -> Iterator[Path]:
+        """`folder` on this machine's disk, for libraries that need real files."""
+        if self.is_local:
+            yield Path(self.url_of(folder))
+            return
+        with tempfile.TemporaryDirectory(prefix="oceancarbon-") as scratch:
+            with self._access(folder) as (fs, source):
+                for file in fs.find(source):
+                    target = Path(scratch, file.removeprefix(source + "/"))
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    fs.get_file(file, str(target))
+            yield Path(scratch)
+
+
+def to_json(content: Any) -> bytes:
+    return json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False).encode()
+
+
+@contextmanager
+def _draft_of(target: str) -> Iterator[Path]:
+    draft = Path(target).with_name(f".draft-{uuid.uuid4().hex}")
+    draft.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _write_durably(file: Path, content: bytes) -> None:
+    """After a power cut, a piece that is marked as finished must not hold empty files."""
+    with file.open("wb") as stream:
+        stream.write(content)
+        stream.flush()
+        os.fsync(stream.fileno())
