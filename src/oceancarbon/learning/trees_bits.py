@@ -10,8 +10,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba import extending, types
+from numba.extending import models, overload, register_model
+
+# Untyped, because callers leave out the first parameter of what it decorates.
+intrinsic: Any = extending.intrinsic
 
 WORDS = 8
 BYTES = 8 * WORDS
