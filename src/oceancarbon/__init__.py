@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from oceancarbon.errors import InputError as InputError
     from oceancarbon.errors import OceanCarbonError as OceanCarbonError
+    from oceancarbon.readers.tables import read_table as read_table
+    from oceancarbon.seawater.carbonate import carbonate as carbonate
     from oceancarbon.seawater.flux import air_sea_flux as air_sea_flux
     from oceancarbon.store.products import open_product as open_product
     from oceancarbon.store.products import versions as versions
@@ -16,9 +18,11 @@ __version__ = "0.1.0"
 _HOMES = {
     "InputError": "errors",
     "OceanCarbonError": "errors",
+    "read_table": "readers.tables",
     "open_product": "store.products",
     "versions": "store.products",
     "air_sea_flux": "seawater.flux",
+    "carbonate": "seawater.carbonate",
 }
 __all__ = list(_HOMES)
 

@@ -50,7 +50,8 @@ _SPELLINGS = {
     "ice": "icec siconc sea_ice_fraction ice_coverage",
     "elevation": "rose",
 }
-_UNIT_IN_BRACKETS = re.compile(r"(.+?)\s*(?:\[(.*?)\]|\((.*?)\))(?:\s+\(.*)?")
+NAMES = tuple(_SPELLINGS)
+_UNIT_IN_BRACKETS = re.compile(r"(.+?)\s*(?:\[(.*?)\]|\((.*?)\))(?:\s+\(.*)?", re.DOTALL)
 
 
 def plain(text: str) -> str:

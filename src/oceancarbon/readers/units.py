@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache
 from typing import Any, NamedTuple
 
 from oceancarbon.errors import InputError
@@ -61,23 +62,23 @@ _PARTIAL_PRESSURE: _Units = {
 _VARIABLES: dict[str, tuple[_Units, float, float]] = {
     "lat": (_NORTH, -90, 90),
     "lon": (_EAST, -360, 720),
-    "depth": (_LENGTH, -5, 11_100),
+    "depth": (_LENGTH | {"m up": _Rule(-1)}, -5, 11_100),
     "pressure": ({"dbar, decibar, decibars, db": _SAME, "bar": _Rule(10), "Pa": _Rule(1e-4)}, -5, 11_500),
     "temperature": (_TEMPERATURE, -5, 45),
     "theta": (_TEMPERATURE, -5, 45),
     "salinity": (_SALINITY, 0, 50),
-    "oxygen": (_OXYGEN, -10, 1000),
+    "oxygen": (_OXYGEN, -8, 1100),
     "aou": (_OXYGEN, -600, 500),
-    "nitrate": (_CONCENTRATION, -10, 500),
+    "nitrate": (_CONCENTRATION, -8, 500),
     "phosphate": (_CONCENTRATION, -1, 50),
-    "silicate": (_CONCENTRATION, -10, 1000),
+    "silicate": (_CONCENTRATION, -8, 1000),
     "dic": (_CONCENTRATION, 50, 10_000),
     "alkalinity": (_CONCENTRATION, 50, 10_000),
     "ph": ({"1, total, total scale, dimensionless, unitless": _SAME}, 5, 10),
     "sst": (_TEMPERATURE, -5, 45),
     "sss": (_SALINITY | {"kg kg-1": _Rule(1e3)}, 0, 70),
     "mld": (_LENGTH, 0, 7000),
-    "chl": ({"mg m-3, milligram m-3, ug/l": _SAME, "kg m-3": _Rule(1e6)}, 0, 1000),
+    "chl": ({"mg m-3, milligram m-3, ug/l": _SAME, "kg m-3": _Rule(1e6)}, -0.5, 1000),
     "xco2": ({"ppm, ppmv, umol/mol, micromol/mol, 1e-6, 1e-06": _SAME, "mol mol-1": _Rule(1e6)}, 150, 2500),
     "fco2": (_PARTIAL_PRESSURE, 0, 100_000),
     "pco2": (_PARTIAL_PRESSURE, 0, 100_000),
@@ -108,13 +109,25 @@ def _normal_form(unit: str) -> str:
     return re.sub(r"/([a-z]+)(\d?)", lambda match: f"{match[1]}-{match[2] or 1}", text)
 
 
-def _rule(unit: str, name: str) -> _Rule:
+@cache
+def _rules(name: str) -> dict[str, _Rule]:
     units = _VARIABLES[name][0]
-    for spellings, rule in units.items():
-        if _normal_form(unit) in map(_normal_form, spellings.split(", ")):
-            return rule
-    accepted = ", ".join(spellings.split(", ")[0] for spellings in units)
+    return {_normal_form(unit): rule for spellings, rule in units.items() for unit in spellings.split(", ")}
+
+
+def is_unit_of(unit: str, name: str) -> bool:
+    return name in _VARIABLES and _normal_form(unit) in _rules(name)
+
+
+def _rule(unit: str, name: str) -> _Rule:
+    if is_unit_of(unit, name):
+        return _rules(name)[_normal_form(unit)]
+    accepted = ", ".join(spellings.split(", ")[0] for spellings in _VARIABLES[name][0])
     raise InputError(f"{name} is given in {unit!r}, which cannot be converted; accepted units are {accepted}")
+
+
+def is_our_unit(unit: str, name: str) -> bool:
+    return is_unit_of(unit, name) and _rule(unit, name) == _SAME
 
 
 def is_per_volume(unit: str, name: str) -> bool:

@@ -1,0 +1,196 @@
+"""Delimited text as a table of text cells: finds the header, the separator and a row of units."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+from typing import IO
+
+import charset_normalizer
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from oceancarbon.errors import InputError
+from oceancarbon.readers.cells import MISSING
+from oceancarbon.readers.headings import identify, stem
+from oceancarbon.readers.options import ReadOptions
+from oceancarbon.readers.units import UNITS
+
+MAX_TEXT_BYTES = 2 * 2**30
+MAX_PREAMBLE_LINES = 30_000
+MAX_LINE_LENGTH = 100_000
+_SEPARATORS = "\t;,|"
+_SPACES = r" +(?![ \[(])"
+_COMMENTS = ("#", "//", "%")
+# A line, which a quoted cell may carry over a line break.
+_RECORD = re.compile(r'(?:(?<![^,;\t\n])"[^"]{0,2000}"|[^\n"]+|")*+\n?')
+_NUMERIC = re.compile(r"[NSEW(]? ?[-+−–]?[.,]?\d")
+_NOT_DATA = re.compile(r"[\s,;|]*$|#(?!N/A)|//|END_DATA|```")
+_SUMMARY = re.compile(r"(grand )?(total|sum|mean|average)s?:?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`start` and `end` are the places in the text of the header and of the first row of data."""
+
+    separator: str
+    headings: list[str]
+    units: dict[str, str]
+    start: int
+    end: int
+
+
+def decode(data: bytes) -> str:
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100
+    ).best()
+    if match is None:
+        raise InputError("it is not text, Parquet or NetCDF; save it as CSV in UTF-8")
+    text = str(match)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _split(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        return [cell.strip('"') for cell in re.split(_SPACES, line.strip())]
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+
+
+def find_layout(text: str, options: ReadOptions) -> Layout:
+    """The header is the line that names most of our variables, above the first row that gives them values."""
+    named = {stem(heading) for heading in options.columns.values()} - {""}
+    best: tuple[tuple[bool, int], re.Match[str], str, list[str], list[int]] | None = None
+    for record in islice(_RECORD.finditer(text), MAX_PREAMBLE_LINES):
+        line = record[0].rstrip("\n")
+        if len(line) > MAX_LINE_LENGTH:
+            raise InputError(f"a line is longer than the limit of {MAX_LINE_LENGTH} characters")
+        comment = line.startswith(_COMMENTS)
+        if best and not comment and len(best[4]) > 1:
+            cells = _split(line, best[2])
+            if len(cells) >= len(best[3]) and any(_NUMERIC.match(cells[place]) for place in best[4]):
+                break
+        line = line.lstrip("#%/ ") if comment else line
+        for separator in [mark for mark in _SEPARATORS if mark in line] or " ":
+            cells = _split(line, separator)
+            places = [i for i, cell in enumerate(cells) if identify(cell) or (named and stem(cell) in named)]
+            score = (len(places) > 1 and not comment and separator != " ", len(places))
+            if places and (best is None or score > best[0] or (score == best[0] and len(places) > 1)):
+                best = (score, record, separator, cells, places)
+    if best is None:
+        raise InputError(
+            "it has no header that names a variable such as time, lat, lon or salinity; "
+            "add one, or name the columns with --column lat=HEADING (in Python, columns=)"
+        )
+    _, header, separator, cells, _ = best
+    headings = _distinct(cells)
+    below = _RECORD.match(text, header.end())
+    assert below is not None
+    units = _units(headings, _split(below[0].rstrip("\n"), separator))
+    return Layout(separator, headings, units, header.start(), below.end() if units else header.end())
+
+
+def _distinct(cells: list[str]) -> list[str]:
+    headings, seen = [], Counter[str]()
+    for cell in cells:
+        heading = cell
+        while seen[heading]:
+            heading = f"{cell}.{seen[cell]}"
+            seen[cell] += 1
+        seen[heading] += 1
+        headings.append(heading)
+    return headings
+
+
+def _units(headings: list[str], cells: list[str]) -> dict[str, str]:
+    """The units that a row declares. A row of data declares none."""
+    row = {
+        heading: re.sub(r"^\[(.*)\]$|^\((.*)\)$", r"\1\2", cell)
+        for heading, cell in zip(headings, cells, strict=False)
+        if cell.lower() not in MISSING
+    }
+    measured = [cell for heading, cell in row.items() if (found := identify(heading)) and found.name in UNITS]
+    words = [cell for cell in measured if cell not in ("1", "1e-3")]
+    dated = any(re.match(r"\d{4}|\d+[/.-]\d+[/.-]", cell) for cell in row.values())
+    return row if words and not dated and not any(map(_NUMERIC.match, words)) else {}
+
+
+def parse_options(layout: Layout, misfits: list[str]) -> pyarrow.csv.ParseOptions:
+    """Arrow's options. Rows of the wrong width that are no comment or end mark are put in `misfits`."""
+
+    def on_misfit(row: pyarrow.csv.InvalidRow) -> str:
+        if _NOT_DATA.match(row.text):
+            return "skip"
+        misfits.append(
+            f"the row {row.text[:80]!r} has {row.actual_columns} cells where the header has "
+            f"{len(layout.headings)}; complete it, or quote cells that hold the separator"
+        )
+        return "error"
+
+    return pyarrow.csv.ParseOptions(
+        delimiter=layout.separator.replace(" ", "\t"), newlines_in_values=True, invalid_row_handler=on_misfit
+    )
+
+
+def read_cells(stream: IO[bytes], options: ReadOptions) -> tuple[pd.DataFrame, dict[str, str], str]:
+    """Every cell as text without padding, the units of a row of units, and the text above the header."""
+    data = stream.read(MAX_TEXT_BYTES + 1)
+    if len(data) > MAX_TEXT_BYTES:
+        raise InputError(
+            f"its text is larger than the limit of {MAX_TEXT_BYTES >> 30} GiB; split it, or use Parquet"
+        )
+    text = decode(data)
+    del data
+    if not text or text.isspace():
+        raise InputError("it is empty; export it again")
+    layout = find_layout(text, options)
+    preamble, body = text[: layout.start], _regular(text[layout.end :], layout)
+    del text
+    table = _parse(body, layout)
+    return table.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow")), layout.units, preamble
+
+
+def _regular(body: str, layout: Layout) -> bytes:
+    """The rows as Arrow reads them."""
+    if (end := body.find("\nEND_DATA")) >= 0:
+        body = body[:end]
+    if layout.separator == " ":
+        body = re.sub(r'("[^"\n]*")| +', lambda gap: gap[1] or "\t", re.sub(r"(?m)^ +| +$", "", body))
+    elif f'{layout.separator} "' in body:
+        body = re.sub(rf'("[^"]*")|(?<=[{layout.separator}]) +(?=")', r"\1", body)
+    return (body + "\n").encode()
+
+
+def _parse(body: bytes, layout: Layout) -> pa.Table:
+    # Some programs end each row of data, but not the header, with a separator.
+    first_row = body[:MAX_LINE_LENGTH].lstrip(b"\n").partition(b"\n")[0].decode(errors="ignore")
+    surplus = _split(first_row, layout.separator.replace(" ", "\t"))[len(layout.headings) :]
+    headings = _distinct(layout.headings + (surplus if not any(surplus) else []))
+    misfits: list[str] = []
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(body),
+            pyarrow.csv.ReadOptions(column_names=headings, block_size=2**22),
+            parse_options(layout, misfits),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(headings, pa.large_string())),
+        )
+    except pa.ArrowInvalid as error:
+        raise InputError(misfits[0] if misfits else f"its rows cannot be read: {error}") from None
+    columns = {name: pc.utf8_trim_whitespace(table[name]) for name in headings}
+    filled = pa.repeat(False, table.num_rows)
+    for name in headings:
+        has_text = pc.not_equal(columns[name], "")
+        filled = pc.or_(filled, has_text)
+        if not stem(name) and not pc.any(has_text).as_py():
+            del columns[name]
+    table = pa.table(columns)
+    if not pc.all(filled).as_py():
+        table = table.filter(filled)
+    if table.num_rows == 0:
+        raise InputError("it has a header but no rows; export it again")
+    last = next(cell for column in table.columns if (cell := column[-1].as_py()))
+    if _SUMMARY.fullmatch(last):
+        raise InputError(f"its last row, {last!r}, sums up the others and is no sample; delete that row")
+    return table

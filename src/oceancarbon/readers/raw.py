@@ -1,0 +1,173 @@
+"""A file's content as its author wrote it, before names, flags and units are interpreted."""
+
+from dataclasses import dataclass, field
+from math import prod
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from oceancarbon.errors import InputError
+from oceancarbon.readers.cells import decimal_mark
+from oceancarbon.readers.delimited import read_cells
+from oceancarbon.readers.files import format_of, open_bytes, unpacked
+from oceancarbon.readers.headings import candidates, identify
+from oceancarbon.readers.options import DecimalMark, ReadOptions
+from oceancarbon.readers.units import UNITS
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+MAX_ROWS_FROM_GRID = 50_000_000
+# Arrays above this many cells are read lazily, in chunks of about this size.
+CHUNK_CELLS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Raw:
+    """`data` is a DataFrame or a Dataset. From delimited text, every cell is text."""
+
+    data: Any
+    units: dict[str, str] = field(default_factory=dict)
+    from_text: bool = False
+    preamble: str = ""
+    decimal: DecimalMark | None = None
+
+    @property
+    def is_table(self) -> bool:
+        return isinstance(self.data, pd.DataFrame)
+
+    @property
+    def headings(self) -> list[str]:
+        return list(self.data.columns if self.is_table else self.data.variables)
+
+    def column(self, heading: str) -> Any:
+        """A Series, or a DataArray without coordinates."""
+        if self.is_table:
+            return self.data[heading]
+        import xarray as xr
+
+        return xr.DataArray(self.data.variables[heading].to_base_variable(), name=heading)
+
+    def unit(self, heading: str) -> str:
+        found = identify(heading)
+        return (found.unit if found else "") or self.units.get(heading, "")
+
+
+def open_raw(source: str | Path, options: ReadOptions) -> Raw:
+    """Open a local file or Zarr store, or the URL of a Zarr store. Large arrays stay lazy."""
+    if "://" in str(source):
+        return from_dataset(open_dataset(source, "zarr"))
+    path = Path(source).expanduser()
+    match format_of(path):
+        case "zarr":
+            return from_dataset(open_dataset(path, "zarr"))
+        case "netcdf":
+            with unpacked(path) as plain:
+                dataset = open_dataset(plain, "netcdf4")
+                return from_dataset(dataset if plain == path else dataset.load())
+        case "parquet":
+            with unpacked(path) as plain:
+                return _from_parquet(plain, options)
+    with open_bytes(path) as stream:
+        cells, units, preamble = read_cells(stream, options)
+    return Raw(cells, units, True, preamble, _decimal(cells, options))
+
+
+def _decimal(frame: pd.DataFrame, options: ReadOptions) -> DecimalMark | None:
+    measured = [frame[found[0]] for name, found in candidates(frame, options).items() if name in UNITS]
+    return options.decimal or decimal_mark(cells for cells in measured if cells.dtype.kind == "O")
+
+
+def _from_parquet(path: Path, options: ReadOptions) -> Raw:
+    import pyarrow.parquet
+
+    try:
+        frame = pyarrow.parquet.ParquetFile(path).read().to_pandas()
+    except pa.ArrowInvalid as error:
+        raise InputError(f"it is damaged Parquet ({error}); write it again") from None
+    frame = frame.reset_index(drop=not any(frame.index.names)).rename(columns=str)
+    return Raw(frame, dict(frame.attrs.get("units", {})), decimal=_decimal(frame, options))
+
+
+def open_dataset(source: str | Path, engine: str) -> "xr.Dataset":
+    """A Dataset whose times are decoded where a calendar allows: the World Ocean Atlas's months are not."""
+    import xarray as xr
+
+    quiet: dict[str, Any] = {"consolidated": False} if engine == "zarr" else {}
+    dataset = xr.open_dataset(
+        source, engine=engine, decode_times=False, decode_timedelta=False, cache=False, **quiet
+    )
+    for name, variable in list(dataset.variables.items()):
+        if " since " in str(variable.attrs.get("units")):
+            try:
+                dataset[name] = xr.coders.CFDatetimeCoder().decode(variable.to_base_variable(), name).load()
+            except (ValueError, OverflowError):
+                continue
+    return dataset
+
+
+def from_dataset(dataset: "xr.Dataset", lazy: bool = True) -> Raw:
+    dataset = _without_ragged_arrays(dataset)
+    largest = max(dataset.variables.values(), key=lambda variable: variable.size, default=None)
+    if lazy and largest is not None and largest.size > CHUNK_CELLS and not dataset.chunks:
+        from dask.array.core import normalize_chunks
+
+        stored = largest.encoding.get("chunks") or largest.encoding.get("chunksizes")
+        chunks = normalize_chunks("auto", largest.shape, CHUNK_CELLS, np.dtype("u1"), stored)
+        dataset = dataset.chunk({dim: sizes[0] for dim, sizes in zip(largest.dims, chunks, strict=True)})
+    units = {}
+    for name, variable in dataset.variables.items():
+        if unit := str(variable.attrs.get("units", "")).strip():
+            units[str(name)] = "m up" if (unit, variable.attrs.get("positive")) == ("m", "up") else unit
+    return Raw(dataset, units)
+
+
+def _without_ragged_arrays(dataset: "xr.Dataset") -> "xr.Dataset":
+    """Repeat what a CF trajectory file gives once a cruise for each of the cruise's samples."""
+    import xarray as xr
+
+    for name, counts in dataset.data_vars.items():
+        if samples := counts.attrs.get("sample_dimension"):
+            owner = xr.Variable(samples, np.repeat(np.arange(counts.size), counts.to_numpy().astype(int)))
+            return dataset.drop_vars([name]).isel({counts.dims[0]: owner})
+    return dataset
+
+
+def as_rows(raw: Raw, options: ReadOptions) -> Raw:
+    """A Dataset as a table with one row a sample. What is not given per sample, like bounds, is left out."""
+    if raw.is_table:
+        return raw
+    variables = raw.data.variables
+    ours = [variables[found[0]] for found in candidates(raw.headings, options).values()]
+    ours.sort(key=lambda variable: -variable.ndim)
+    sizes = {dim: size for variable in ours for dim, size in variable.sizes.items()}
+    if not ours:
+        raise InputError(
+            f"none of its variables is known: {', '.join(raw.headings)}; name them with --column"
+        )
+    if prod(sizes.values()) > MAX_ROWS_FROM_GRID:
+        raise InputError(
+            f"its {prod(sizes.values()):,} cells are more than the {MAX_ROWS_FROM_GRID:,} that a table "
+            "may have; keep it a grid, in NetCDF or Zarr"
+        )
+    profiles = "N_LEVELS" in sizes
+    columns, padding = {}, np.full(prod(sizes.values()), profiles)
+    for name, variable in variables.items():
+        if set(variable.dims) <= set(sizes) and (variable.ndim or identify(name)):
+            variable = variable.to_base_variable().compute()
+            if variable.dtype.kind in "SO":
+                variable = variable.copy(data=as_strings(variable.to_numpy()))
+            columns[name] = variable.set_dims(sizes).to_numpy().ravel()
+            if "N_LEVELS" in variable.dims and variable.dtype.kind == "f":
+                padding &= np.isnan(columns[name])
+    return Raw(pd.DataFrame(columns)[~padding].reset_index(drop=True), raw.units)
+
+
+def as_strings(values: np.ndarray) -> np.ndarray:
+    """NetCDF's padded bytes, and any other objects, as text. What is missing becomes empty."""
+    codes, distinct = pd.factorize(values.ravel().astype(object))
+    text = [item.decode(errors="replace") if isinstance(item, bytes) else str(item) for item in distinct]
+    return np.array([*map(str.strip, text), ""], dtype=object)[codes].reshape(values.shape)

@@ -1,0 +1,229 @@
+"""A file's variables in our names and units. Tables give Series; grids give DataArrays, lazily."""
+
+import warnings
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oceancarbon.errors import InputError
+from oceancarbon.readers import dates
+from oceancarbon.readers.cells import refuse_cell
+from oceancarbon.readers.headings import candidates, identify, stem
+from oceancarbon.readers.options import ReadOptions, column_option, unit_option
+from oceancarbon.readers.quality import Quality
+from oceancarbon.readers.raw import Raw
+from oceancarbon.readers.units import PLAUSIBLE, UNITS, convert, is_our_unit, is_per_volume
+
+_CTD = ("ctdsal", "ctdsalinity", "ctdoxy", "ctdoxygen")
+_PH_TEMPERATURES = ("phtmp", "phtemp", "phtemperature")
+# No surface water holds this much oxygen in ml/l or mg/l, and few samples hold less in µmol/kg.
+_OXYGEN_PER_LITRE_LIMIT = 16
+
+
+def standardise(raw: Raw, options: ReadOptions, names: Collection[str] | None = None) -> dict[str, Any]:
+    """Those of `names` that the file has; by default all. `time` may come as a decimal `year`."""
+    return Standardiser(raw, options).read(names)
+
+
+class Standardiser:
+    """After `read`, `sources` gives the heading that each variable came from."""
+
+    def __init__(self, raw: Raw, options: ReadOptions) -> None:
+        self.raw, self.options = raw, options
+        self.quality = Quality(raw)
+        self.candidates = candidates(raw.headings, options)
+        self.sources: dict[str, str] = {}
+        self.values: dict[str, Any] = {}
+
+    def read(self, names: Collection[str] | None = None) -> dict[str, Any]:
+        if names is None or "time" in names:
+            self._read_time()
+        # UNITS lists position, temperature and salinity first, and the density needs them.
+        for name in UNITS:
+            if name in self.candidates and (names is None or name in names):
+                self._read_variable(name)
+        if "temperature" not in self.values and {"theta", "salinity"} <= set(self.values):
+            self._derive_temperature()
+        return self.values
+
+    def _heading(self, name: str) -> str:
+        first, *others = self.candidates[name]
+        for other in others:
+            same_rank = identify(other).rank == identify(first).rank  # type: ignore[union-attr]
+            if same_rank and not self.raw.column(other).equals(self.raw.column(first)):
+                raise InputError(
+                    f"both {first!r} and {other!r} could be {name}; choose with {column_option(name, first)}"
+                )
+        self.sources[name] = first
+        return first
+
+    def _unit(self, heading: str, name: str) -> str:
+        return self.options.units.get(name) or self.raw.unit(heading)
+
+    def _read_variable(self, name: str) -> None:
+        heading = self._heading(name)
+        if name == "ph" and "ph" not in self.options.columns and not self._is_in_situ_total(heading):
+            self.sources["ph_reported"] = self.sources.pop("ph")
+            self.values["ph_reported"] = self.quality.good(heading, name)
+            return
+        values = self._in_our_unit(self.quality.good(heading, name), heading, name)
+        for other in self.candidates[name][1:]:
+            if stem(other) in _CTD:
+                values = values.fillna(self._in_our_unit(self.quality.good(other, name), other, name))
+        if name == "lon":
+            values = values.where((values >= -180) & (values < 180), (values + 180) % 360 - 180)
+        self.values[name] = values
+        if (unadjusted := self.quality.unadjusted(heading, name)) is not None:
+            self.values[f"{name}_raw"] = self._converted(unadjusted, self._unit(heading, name), name)
+
+    def _is_in_situ_total(self, heading: str) -> bool:
+        if "insitu" in stem(heading):
+            return True
+        if any(key in self.quality.by_stem for key in _PH_TEMPERATURES) or stem(heading) == "phtot":
+            return False
+        if scales := self.quality.by_stem.get("phscale"):
+            stated = pd.Series(np.ravel(self.raw.column(scales))).dropna().astype(str).str.lower()
+            if not stated.isin(["", "total"]).all():
+                return False
+        return is_our_unit(self._unit(heading, "ph") or "total", "ph")
+
+    def _converted(self, values: Any, unit: str, name: str) -> Any:
+        if not unit:
+            return values
+        return convert(values, unit, name, self._density() if is_per_volume(unit, name) else None)
+
+    def _in_our_unit(self, values: Any, heading: str, name: str) -> Any:
+        unit = self._unit(heading, name)
+        try:
+            converted = self._converted(values, unit, name)
+        except InputError as error:
+            raise InputError(
+                f"{error}. To correct the file's unit, use {unit_option(name, 'UNIT')}"
+            ) from None
+        if name in ("lat", "lon") and unit and convert(1, unit, name) < 0 and np.any(_sample(values) < 0):
+            raise InputError(
+                f"{heading!r} is given in {unit!r} yet has negative values, so its sign is in doubt; "
+                f"write it as {UNITS[name]}, or declare that it is with {unit_option(name, UNITS[name])}"
+            )
+        _check_range(_sample(converted), heading, name, has_unit=bool(unit))
+        low, high = PLAUSIBLE[name]
+        return converted.where((converted >= low) & (converted <= high))
+
+    def _pressure(self) -> Any:
+        import gsw
+
+        if "pressure" in self.values:
+            return self.values["pressure"]
+        if "depth" in self.values:
+            return gsw.p_from_z(-abs(self.values["depth"]), self.values.get("lat", 45))
+        return 0
+
+    def _density(self) -> Any:
+        """Potential density in kg/l, which Argo uses to turn amounts per litre into amounts per kilogram."""
+        import gsw
+
+        if "salinity" not in self.values or not {"temperature", "theta"} & set(self.values):
+            return None
+        salinity = gsw.SR_from_SP(self.values["salinity"])
+        if "temperature" in self.values:
+            return gsw.pot_rho_t_exact(salinity, self.values["temperature"], self._pressure(), 0) / 1000
+        return gsw.rho_t_exact(salinity, self.values["theta"], 0) / 1000
+
+    def _derive_temperature(self) -> None:
+        import gsw
+
+        if {"pressure", "depth"} & set(self.values):
+            theta, salinity = self.values["theta"], gsw.SR_from_SP(self.values["salinity"])
+            in_situ = gsw.pt_from_t(salinity, theta, 0, self._pressure())
+            self.values["temperature"] = in_situ.astype(theta.dtype)
+
+    def _read_time(self) -> None:
+        found = self._table_times() if self.raw.is_table else self._grid_times()
+        if found is not None:
+            self.values["time"] = found.where(~(found.isnull() | self.quality.bad_times()))
+        elif "year" in self.candidates and "year" not in self.values:
+            self.values["year"] = self.quality.numbers(self._heading("year"), "year")
+
+    def _table_times(self) -> pd.Series | None:
+        found = {name: self._heading(name) for name in ("time", "date", "clock") if name in self.candidates}
+        parts = [name for name in dates.PARTS if name in self.candidates]
+        in_parts = {"year", "month"} <= set(parts)
+        if (
+            "time" in found
+            and ("date" in found or in_parts)
+            and dates.is_clock(self.raw.column(found["time"]))
+        ):
+            found["clock"] = found.pop("time")
+        if heading := found.get("time") or found.get("date"):
+            times = self._parse_times(self.raw.column(heading), heading)
+        elif in_parts:
+            times = dates.from_parts({name: self._part(name) for name in parts})
+        else:
+            return None
+        if "clock" in found:
+            times = times.astype("datetime64[D]") + dates.parse_clock(self.raw.column(found["clock"]))
+        return pd.Series(times.astype(dates.TIME), self.raw.data.index)
+
+    def _part(self, name: str) -> pd.Series:
+        heading = self.candidates[name][0]
+        numbers = self.quality.numbers(heading, name)
+        if name == "year":
+            refuse_cell(numbers, numbers < 100, "but a year needs its four digits")
+        return numbers
+
+    def _parse_times(self, cells: pd.Series, heading: str) -> np.ndarray:
+        unit = self._unit(heading, "time")
+        order = self.options.date_order or dates.declared_order(f"{heading} {unit}")
+        return dates.parse_times(cells, order, unit)
+
+    def _grid_times(self) -> Any:
+        name = next((name for name in ("time", "date") if name in self.candidates), None)
+        if name is None or "year" in self.options.columns:
+            return None
+        heading = self._heading(name)
+        column = self.raw.column(heading)
+        if column.dtype.kind == "M":
+            return column
+        if hasattr(column.to_numpy().flat[0], "calendar"):
+            # A model's 30 February is no date, but it is a time of year.
+            self.values["year"] = column.dt.decimal_year
+            return None
+        if self._unit(heading, "time").startswith("months since"):
+            return None
+        cells = pd.Series(column.to_numpy().ravel(), name=heading)
+        return column.copy(data=self._parse_times(cells, heading).reshape(column.shape))
+
+
+def _check_range(sample: np.ndarray, heading: str, name: str, has_unit: bool) -> None:
+    """A few impossible values are faults of the data. Many show that the unit or the column is wrong."""
+    low, high = PLAUSIBLE[name]
+    known = sample[~np.isnan(sample)]
+    impossible = known[(known < low) | (known > high)]
+    expected = f"{low:g} to {high:g}" + ("" if UNITS[name] == "1" else f" {UNITS[name]}")
+    if impossible.size and (2 * impossible.size > known.size or name == "lat"):
+        raise InputError(
+            f"{heading!r} has values like {impossible[0]:g}, but {name} lies within {expected}; give its "
+            f"unit with {unit_option(name, 'UNIT')}, or the right column with --column {name}=HEADING"
+        )
+    if impossible.size:
+        found = f"{impossible.size} values of {heading!r}, like {impossible[0]:g}, lie outside {expected}"
+        warnings.warn(f"{found} and are treated as missing", stacklevel=2)
+    if name == "oxygen" and not has_unit and 0 < known.max(initial=0) < _OXYGEN_PER_LITRE_LIMIT:
+        raise InputError(
+            f"{heading!r} has no unit and stays below {_OXYGEN_PER_LITRE_LIMIT}, so it may be in ml/l, "
+            f"mg/l or umol/kg; say which with {unit_option(name, 'ml/l')}"
+        )
+
+
+def _sample(values: Any) -> np.ndarray:
+    """All the values, or of a lazy array one chunk from the middle of its first map."""
+    if getattr(values, "chunks", None):
+        blocks = values.data.numblocks
+        return (
+            values.data.blocks[(*[0] * len(blocks[:-2]), *[count // 2 for count in blocks[-2:]])]
+            .compute()
+            .ravel()
+        )
+    return np.ravel(values)
