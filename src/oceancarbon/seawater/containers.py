@@ -27,6 +27,9 @@ def apply_pointwise(
     `outputs` gives the units of each result. DataArrays give a Dataset, lazy if any of them is; Series
     give a DataFrame; anything else gives a dict.
     """
+    for name, value in inputs.items():
+        if value is None:
+            raise InputError(f"{name} is None, expected a number or an array")
 
     def on_values(*values: Any) -> list[np.ndarray]:
         arrays = {name: _as_array(name, value, dtype) for name, value in zip(inputs, values, strict=True)}

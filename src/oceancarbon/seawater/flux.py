@@ -8,6 +8,7 @@ import numpy as np
 from oceancarbon.errors import InputError
 from oceancarbon.seawater import gas
 from oceancarbon.seawater.containers import apply_pointwise, common_float_type
+from oceancarbon.seawater.declared_units import in_our_units
 
 HOURS_PER_YEAR = 365.25 * 24
 PETAGRAMS_PER_MOLE = 12.011e-15
@@ -127,7 +128,7 @@ def air_sea_flux(
     optional = {"fco2": fco2, "pco2": pco2, "wind_squared": wind_squared, "wind_speed": wind_speed}
     inputs = {name: value for name, value in optional.items() if value is not None}
     inputs |= {"temperature": temperature, "salinity": salinity, "xco2": xco2}
-    inputs |= {"pressure_hpa": pressure_hpa, "ice": ice}
+    inputs = in_our_units(inputs | {"pressure_hpa": pressure_hpa, "ice": ice})
     return apply_pointwise(
         lambda arrays: {"co2_flux": _flux(arrays, law, scale)},
         inputs,
