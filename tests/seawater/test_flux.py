@@ -23,7 +23,6 @@ def yearly_uptake(monthly_flux, table):
 def test_takahashis_terms_give_his_total(takahashi):
     t = takahashi
     result = flux.flux_from_terms(t.P_VEL_SW06, t.K0_CO2, t.PCO2_SW, t.PCO2_AIR, t.ICE_PCT / 100)
-    print(yearly_uptake(result, t))
     assert yearly_uptake(result, t) == pytest.approx(1.372, rel=0.02)
 
 
@@ -39,7 +38,6 @@ def test_takahashis_wind_and_water_give_his_total(takahashi):
         ice=t.ICE_PCT / 100,
         law="takahashi2009",
     )
-    print(yearly_uptake(result, t))
     assert yearly_uptake(result, t) == pytest.approx(1.372, rel=0.02)
 
 

@@ -174,7 +174,7 @@ class _Solver:
         self._chosen = chosen
         self._nutrients = nutrients
 
-    def solve(self, piece: Mapping[str, np.ndarray], nudged: str | None = None) -> float:
+    def solve(self, piece: Mapping[str, np.ndarray], nudged: str = "") -> float:
         """Leave the results in `block`. If an input or constant is `nudged`, return by how much."""
         block, water = self.block, self.block.record
         block.load(piece)

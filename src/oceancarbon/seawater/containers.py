@@ -60,7 +60,7 @@ def _as_array(name: str, value: Any, dtype: Any) -> np.ndarray:
     try:
         if is_series(value):
             return value.to_numpy(dtype=dtype, na_value=np.nan)
-        if np.ma.isMaskedArray(value):
+        if isinstance(value, np.ma.MaskedArray):
             return value.astype(dtype).filled(np.nan)
         return np.asarray(value, dtype=dtype)
     except (TypeError, ValueError) as error:

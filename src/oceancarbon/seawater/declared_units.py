@@ -11,7 +11,7 @@ _NAMES = {"pressure_hpa": "slp", "wind_speed": "wind", "wind_squared": "wind_mom
 
 
 def in_our_units(inputs: Mapping[str, Any]) -> dict[str, Any]:
-    """`inputs`, converted from the units that they declare. Amounts per volume are taken as in situ."""
+    """`inputs`, converted from the units that they declare."""
     converted = dict(inputs)
     per_volume = {}
     for name, value in inputs.items():
@@ -26,7 +26,8 @@ def in_our_units(inputs: Mapping[str, Any]) -> dict[str, Any]:
         import gsw
 
         salinity = gsw.SR_from_SP(converted["salinity"])
-        density = gsw.rho_t_exact(salinity, converted["temperature"], converted["pressure"]) / 1000
+        # Potential density, as the file readers use.
+        density = gsw.pot_rho_t_exact(salinity, converted["temperature"], converted["pressure"], 0) / 1000
         converted |= {
             name: units.convert(inputs[name], unit, name, density) for name, unit in per_volume.items()
         }

@@ -14,6 +14,7 @@ from numba.extending import intrinsic
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}}
 kernel: Any = njit(cache=True, nogil=True, **_OPTIONS)
 inlined: Any = njit(forceinline=True, **_OPTIONS)
+_intrinsic: Any = intrinsic
 
 LN2 = math.log(2)
 LN10 = math.log(10)
@@ -23,7 +24,7 @@ _ROUNDER_BITS = int(np.float64(_ROUNDER).view(np.int64))
 _SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 
 
-@intrinsic
+@_intrinsic
 def _reinterpret(_context: Any, value: Any) -> Any:
     """The bits of a float64 as an int64, or the reverse."""
     target = types.int64 if value == types.float64 else types.float64
