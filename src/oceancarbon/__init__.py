@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from oceancarbon.errors import InputError as InputError
     from oceancarbon.errors import OceanCarbonError as OceanCarbonError
+    from oceancarbon.estimation.estimate import estimate as estimate
     from oceancarbon.readers.tables import read_table as read_table
     from oceancarbon.seawater.carbonate import carbonate as carbonate
     from oceancarbon.seawater.flux import air_sea_flux as air_sea_flux
@@ -23,6 +24,7 @@ _HOMES = {
     "versions": "store.products",
     "air_sea_flux": "seawater.flux",
     "carbonate": "seawater.carbonate",
+    "estimate": "estimation.estimate",
 }
 __all__ = list(_HOMES)
 

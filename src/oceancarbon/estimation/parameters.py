@@ -6,7 +6,6 @@ import json
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -123,12 +122,15 @@ class OnDemand(Mapping[Any, Any]):
     """A mapping whose values are made when first asked for."""
 
     def __init__(self, keys: list[Any], make: Callable[[Any], Any]) -> None:
-        self._keys, self._make = keys, cache(make)
+        self._keys, self._make = keys, make
+        self._made: dict[Any, Any] = {}
 
     def __getitem__(self, key: Any) -> Any:
         if key not in self._keys:
             raise KeyError(key)
-        return self._make(key)
+        if key not in self._made:
+            self._made[key] = self._make(key)
+        return self._made[key]
 
     def __contains__(self, key: object) -> bool:
         return key in self._keys
@@ -141,14 +143,14 @@ class OnDemand(Mapping[Any, Any]):
 
 
 def _load(folder: str) -> ParameterSet:
-    stored = _read(folder, MANIFEST)
+    stored = read_file(folder, MANIFEST)
     manifest = json.loads(stored) if stored else {"format": FORMAT_VERSION, "name": "esper", "ph": "measured"}
     if manifest["format"] != FORMAT_VERSION or manifest["ph"] not in ("measured", "calculated"):
         raise InputError(f"{MANIFEST} at {public_url(folder)} is of an unknown format; upgrade oceancarbon")
     checksums = manifest.get("sha256", {})
 
     def verified(name: str) -> bytes:
-        content = _read(folder, name)
+        content = read_file(folder, name)
         if content is None:
             raise InputError(
                 f"there is no {name} in {public_url(folder)}; parameters must be 'bundled', 'esper' "
@@ -181,7 +183,7 @@ def _load(folder: str) -> ParameterSet:
     )
 
 
-def _read(folder: str, name: str) -> bytes | None:
+def read_file(folder: str, name: str) -> bytes | None:
     try:
         if "://" not in folder:  # spares a local call the import of fsspec
             return Path(folder, name).expanduser().read_bytes()

@@ -43,6 +43,14 @@ def potential_temperature(salinity: ArrayLike, temperature: ArrayLike, pressure:
     return _theta(*flat).reshape(shape)
 
 
+def in_situ_temperature(salinity: ArrayLike, theta: ArrayLike, pressure: ArrayLike) -> Floats:
+    """The inverse of `potential_temperature`."""
+    temperature = np.asarray(theta, np.float64)
+    for _ in range(6):  # each pass gains more than a digit
+        temperature = temperature + (theta - potential_temperature(salinity, temperature, pressure))
+    return temperature
+
+
 def density(salinity: ArrayLike, temperature: ArrayLike, pressure: ArrayLike) -> Floats:
     """Density in kg/m³ at a temperature in °C and a pressure in dbar."""
     shape, flat = flat_floats(salinity, temperature, pressure)

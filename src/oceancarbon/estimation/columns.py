@@ -1,0 +1,173 @@
+"""Finds estimation's inputs in the user's table or grid, in our names and units. Lazy arrays stay lazy."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from oceancarbon.errors import InputError
+from oceancarbon.estimation.samples import YEARS, uncertainty_key
+from oceancarbon.readers import units
+from oceancarbon.readers.headings import candidates, identify
+from oceancarbon.readers.options import ReadOptions
+from oceancarbon.seawater.containers import is_data_array, is_series
+
+_YEARS = np.arange(YEARS[0], YEARS[1] + 1)
+_NEW_YEARS = (_YEARS - 1970).astype("datetime64[Y]").astype("datetime64[s]").astype(np.float64)
+
+
+class Columns:
+    """After `read`, `per_litre` names the concentrations that were declared per volume and are in µmol/L."""
+
+    def __init__(self, data: Any, molar: bool) -> None:
+        if not hasattr(data, "keys"):
+            raise InputError(
+                f"data is a {type(data).__name__}; give a DataFrame, a Dataset or a mapping of arrays "
+                "(oc.read_table reads a file)"
+            )
+        self._data, self._molar = data, molar
+        self._headings = [key for key in getattr(data, "variables", data.keys()) if isinstance(key, str)]
+        self._candidates = candidates(self._headings, ReadOptions())
+        self.per_litre: set[str] = set()
+
+    def read(self, measurements: tuple[str, ...]) -> dict[str, Any]:
+        """The position, and those of the measurements that the data have."""
+        for choices in (["salinity"], ["lon"], ["lat"], ["depth", "pressure"]):
+            if not self._candidates.keys() & choices:
+                raise InputError(
+                    f"the data have no {' or '.join(choices)}, only {', '.join(self._headings) or 'nothing'}; "
+                    "estimates need lon, lat, depth or pressure, and salinity"
+                )
+        names = [*measurements, "lon", "lat", "depth", "pressure"]
+        found = {name: self._in_our_unit(name) for name in names if name in self._candidates}
+        if "temperature" not in found and ("temperature" in measurements or self.per_litre):
+            for name in [name for name in ("temperature", "theta") if name in self._candidates][:1]:
+                found[name] = self._in_our_unit(name)
+        if self.per_litre and not found.keys() & {"temperature", "theta"}:
+            raise InputError(
+                f"{min(self.per_litre)} is given per volume, and converting it takes the water's density; "
+                "add temperature"
+            )
+        return found
+
+    def years(self) -> Any:
+        """Each row's decimal year."""
+        for name in ("time", "date"):
+            if name in self._candidates:
+                return _decimal_years(self._column(self._heading(name)), self._unit(self._heading(name)))
+        if "year" not in self._candidates:
+            raise InputError(
+                "DIC and pH change with anthropogenic carbon, so they need a date: add `time` or a decimal "
+                "`year` to the data, or give one year for all rows (year=2002 is the reference year)"
+            )
+        if "month" not in self._candidates:
+            return self._column(self._heading("year"))
+        from oceancarbon.readers.dates import from_parts
+
+        parts = [name for name in ("year", "month", "day") if name in self._candidates]
+        columns = [self._column(self._heading(name)) for name in parts]
+
+        def combine(*values: np.ndarray) -> np.ndarray:
+            arrays = np.broadcast_arrays(*values)
+            cells = {name: _series(array, name) for name, array in zip(parts, arrays, strict=True)}
+            dated = from_parts({name: column.where(column > 0) for name, column in cells.items()})
+            years = _years_of(dated).reshape(arrays[0].shape)
+            return np.where(arrays[0] % 1 > 0, arrays[0], years)  # a decimal year needs no month
+
+        return _map_values(combine, *columns)
+
+    def uncertainties(self, given: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+        """The user's uncertainties of the named measurements. Each is in the unit of its measurement."""
+        found = {}
+        for name, value in given.items():
+            if isinstance(value, str):
+                if value not in self._headings:
+                    raise InputError(f"the uncertainty of {name} should be in {value!r}, which the data lack")
+                value = self._column(value)
+            if name in names and name in self._candidates and (unit := self._unit(self._heading(name))):
+                per_unit = units.convert(1.0, unit, name, 1.0) - units.convert(0.0, unit, name, 1.0)
+                value = np.multiply(value, per_unit)
+            if name in names:
+                found[uncertainty_key(name)] = value
+        return found
+
+    def _heading(self, name: str) -> str:
+        first, *others = self._candidates[name]
+        if name in (first, *others):
+            return name
+        for other in others:
+            if identify(other).rank == identify(first).rank:  # type: ignore[union-attr]
+                raise InputError(f"both {first!r} and {other!r} could be {name}; call one of them {name!r}")
+        return first
+
+    def _column(self, heading: str) -> Any:
+        if self._headings.count(heading) > 1:
+            raise InputError(f"several columns are called {heading!r}; keep one")
+        column = self._data[heading]
+        for key in ("_FillValue", "missing_value") if is_data_array(column) else ():
+            if key in column.attrs:
+                column = column.where(~column.isin(column.attrs[key]))
+        return column
+
+    def _unit(self, heading: str) -> str:
+        column, found = self._data[heading], identify(heading)
+        if is_data_array(column):
+            unit = str(column.attrs.get("units", "")).strip()
+            if unit and column.attrs.get("positive") == "up":
+                unit += " up"
+        else:
+            by_heading = getattr(self._data, "attrs", {}).get("units")
+            unit = by_heading.get(heading, "") if isinstance(by_heading, Mapping) else ""
+        return (found.unit if found else "") or unit
+
+    def _in_our_unit(self, name: str) -> Any:
+        heading = self._heading(name)
+        column, unit = self._column(heading), self._unit(heading)
+        if not unit:
+            return column
+        per_volume = units.is_per_volume(unit, name)
+        if self._molar and not per_volume and units.UNITS[name] == units.UNITS["nitrate"]:
+            raise InputError(
+                f"{heading!r} is declared in {unit!r}, yet molar says per litre; leave molar out"
+            )
+        if per_volume and not self._molar:
+            self.per_litre.add(name)
+        return units.convert(
+            np.asarray(column) if isinstance(column, list | tuple) else column, unit, name, 1.0
+        )
+
+
+def _decimal_years(times: Any, unit: str) -> Any:
+    if is_data_array(times) and times.dtype.kind == "O" and hasattr(times.to_numpy().flat[0], "calendar"):
+        return times.dt.decimal_year
+    if is_series(times) and times.dtype.kind == "M":
+        times = times.dt.tz_convert(None) if times.dt.tz else times
+
+    def convert(values: np.ndarray) -> np.ndarray:
+        if values.dtype.kind == "M":
+            return _years_of(values)
+        from oceancarbon.readers.dates import parse_times
+
+        return _years_of(parse_times(_series(values, "time"), unit=unit)).reshape(values.shape)
+
+    return _map_values(convert, times)
+
+
+def _years_of(times: np.ndarray) -> np.ndarray:
+    """Decimal years. A time outside the calendar becomes infinite, to be rejected like a fill value."""
+    seconds = (times - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    return np.interp(seconds, _NEW_YEARS, _YEARS, left=-np.inf, right=np.inf)
+
+
+def _series(values: np.ndarray, name: str) -> Any:
+    import pandas as pd
+
+    return pd.Series(values.ravel(), name=name)
+
+
+def _map_values(function: Any, *columns: Any) -> Any:
+    if not is_data_array(columns[0]):
+        return function(*map(np.asarray, columns))
+    import xarray as xr
+
+    return xr.apply_ufunc(function, *columns, dask="parallelized", output_dtypes=[float], keep_attrs=False)
