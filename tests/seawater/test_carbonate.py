@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import oceancarbon as oc
 from oceancarbon.seawater.block import SIZE
-from oceancarbon.seawater.carbonate import RESULTS, ph_after_adding_dic
+from oceancarbon.seawater.carbonate import RESULTS, ph_after_adding_dic, total_scale_ph
 
 PEER_NAMES = {
     "alkalinity": "alkalinity",
@@ -116,6 +116,12 @@ def test_adding_dic_takes_numbers_and_empty_arrays():
     assert ph_after_adding_dic(8.0, 2300, 0, 10, 35, 0) == pytest.approx(8.0, abs=1e-12)
     assert ph_after_adding_dic([8.0, 7.9], 2300, 0, 10, 35, 0) == pytest.approx([8.0, 7.9], abs=1e-12)
     assert ph_after_adding_dic(np.empty((3, 0)), np.empty(0), 0, 10, 35, 0).shape == (3, 0)
+
+
+def test_scale_conversion_matches_pyco2sys():
+    conditions = {"temperature": np.array([2.0, 25.0]), "salinity": 34.0}
+    theirs = peer({"ph": 7.8, "dic": 2000}, conditions, opt_pH_scale=2)["pH_total"]
+    np.testing.assert_allclose(total_scale_ph(7.8, **conditions), theirs, rtol=0, atol=1e-10)
 
 
 @given(st.floats(10, 5e4), st.floats(10, 5e4), st.floats(-5, 50), st.floats(0, 60))

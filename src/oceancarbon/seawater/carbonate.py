@@ -165,6 +165,18 @@ def ph_after_adding_dic(
     return after.reshape(shape)
 
 
+def total_scale_ph(seawater_ph: Any, temperature: Any, salinity: Any) -> np.ndarray:
+    """pH on the total scale from pH on the seawater scale, both at `temperature` and surface pressure."""
+    ph, temperature, salinity = np.broadcast_arrays(seawater_ph, temperature, salinity)
+    chosen = equilibria.formulation("lueker2000", "uppstrom1974", "dickson_riley1979")
+    ratio, block = np.empty(ph.size), Block()
+    for place, piece in pieces({"temperature": temperature, "salinity": salinity}):
+        block.load(piece)
+        equilibria.set_acid_constants(block.record, chosen)
+        ratio[place] = block["total_per_seawater"][: place.stop - place.start]
+    return ph - np.log10(ratio.reshape(ph.shape))
+
+
 class _Solver:
     """Solves one piece after another in the same block."""
 
