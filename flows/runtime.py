@@ -10,10 +10,9 @@ from contextlib import contextmanager
 from contextvars import copy_context
 from typing import Any
 
-from oceancarbon.tasks.fanout import check_head, console
-
 from oceancarbon.errors import ServiceError
 from oceancarbon.store.location import Store, redact
+from oceancarbon.tasks.fanout import check_head, console
 
 _DEFAULTS = {
     "DO_NOT_TRACK": "1",

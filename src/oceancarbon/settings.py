@@ -57,7 +57,8 @@ class _UniqueKeyLoader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def load_config(path: Path, model: type[Model]) -> Model:
+def load_config(path: Path, model: type[Model], **overrides: object) -> Model:
+    """`overrides` come from the command line; those that are None were not given."""
     try:
         if path.stat().st_size > MAX_CONFIG_BYTES:
             raise InputError(f"{path} is over {MAX_CONFIG_BYTES:,} bytes; give the job's YAML configuration.")
@@ -71,6 +72,7 @@ def load_config(path: Path, model: type[Model]) -> Model:
         raise InputError(f"{path} is not a YAML configuration in UTF-8: {error}") from None
     if not isinstance(given, dict):
         raise InputError(f"{path} holds no settings; write them as `key: value` lines.")
+    given |= {key: value for key, value in overrides.items() if value is not None}
     try:
         return model.model_validate(given, context={"folder": path.resolve().parent})
     except ValidationError as error:

@@ -155,8 +155,9 @@ class Store:
             source = self.url_of(sources_by_target[path])
             with self._access(path) as (fs, target):
                 if self.is_local:
-                    Path(target).parent.mkdir(parents=True, exist_ok=True)
-                    os.link(source, target)
+                    with _draft_of(target) as draft:
+                        os.link(source, draft)
+                        draft.replace(target)
                 else:
                     fs.cp_file(source, target)
 

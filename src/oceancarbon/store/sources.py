@@ -59,6 +59,11 @@ class Source(Settings):
         return self
 
     @property
+    def key(self) -> str:
+        """The same for all settings that read the same files."""
+        return self.source or str(self.url)
+
+    @property
     def name(self) -> str:
         return self.source or PurePosixPath(str(self.url)).name
 

@@ -1,0 +1,28 @@
+"""Arrays and tables as files of the store. Neither format can hold code."""
+
+import io
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oceancarbon.store.location import Store
+
+
+def write_arrays(store: Store, path: str, arrays: Mapping[str, Any]) -> None:
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **arrays)
+    store.write(path, buffer.getvalue())
+
+
+def read_arrays(store: Store, path: str) -> dict[str, np.ndarray]:
+    return dict(np.load(io.BytesIO(store.read(path))))
+
+
+def write_parquet(store: Store, path: str, table: pd.DataFrame) -> None:
+    store.write(path, table.to_parquet(index=False))
+
+
+def read_parquet(store: Store, path: str, **options: Any) -> pd.DataFrame:
+    return pd.read_parquet(io.BytesIO(store.read(path)), **options)

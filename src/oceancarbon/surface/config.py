@@ -1,0 +1,131 @@
+"""The configuration of `oceancarbon update`."""
+
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from oceancarbon.learning.boosting import BoostingSettings
+from oceancarbon.seawater.flux import DEFAULT_LAW, TRANSFER_LAWS
+from oceancarbon.settings import Settings
+from oceancarbon.store.sources import CatalogName, Source
+
+
+def parse_month(given: object) -> str:
+    """`2020-08`, from that or from `2020-8`, `2020/08` or a date in the month."""
+    match = re.fullmatch(r"(\d{4})[-/](0?[1-9]|1[0-2])(?:[-/]\d\d?)?", str(given).strip())
+    if match is None:
+        raise ValueError(f"{str(given)!r} is not a month; write it as 2020-08")
+    return f"{match[1]}-{int(match[2]):02d}"
+
+
+Month = Annotated[str, BeforeValidator(parse_month)]
+
+
+class GriddedSource(Source):
+    variable: str | None = Field(None, description="Its name in the file, if that is not a known spelling.")
+    units: str | None = Field(None, coerce_numbers_to_str=True, description="Overrides the file's unit.")
+
+
+class DriverSource(GriddedSource):
+    climatology: bool = Field(
+        False, description="Average a dated file by calendar month, for use in every year."
+    )
+
+
+class RegionSource(GriddedSource):
+    names: dict[Annotated[int, Field(ge=1, le=127)], str] = Field(
+        min_length=1, description="By code in the file."
+    )
+
+
+def _as_list(given: Any) -> Any:
+    return given if isinstance(given, list | tuple) else [given]
+
+
+DriverSources = Annotated[list[DriverSource], BeforeValidator(_as_list)]
+
+
+class Drivers(Settings):
+    """One source each, or a list to splice. The last of a list is the reference, and wins where it has data."""
+
+    sst: DriverSources = Field(min_length=1)
+    sss: DriverSources = Field(min_length=1)
+    xco2: DriverSources = Field(min_length=1)
+    wind_moment2: DriverSources = Field(min_length=1)
+    slp: DriverSources = Field(min_length=1)
+    ice: DriverSources = Field(min_length=1)
+    mld: DriverSources = Field(default_factory=list)
+    chl: DriverSources = Field(default_factory=list)
+    wind: DriverSources = Field(default_factory=list)
+
+
+class ModelSettings(Settings):
+    folds: int = Field(4, ge=2, le=20, description="Members of the ensemble; each withholds every nth year.")
+    seed: int = Field(0, ge=0, lt=2**30)
+    boosting: BoostingSettings = BoostingSettings(
+        trees=500, leaves=63, learning_rate=0.1, min_leaf_rows=40, feature_fraction=0.3, huber_delta=100
+    )
+
+    @field_validator("boosting", mode="before")
+    @classmethod
+    def _keep_other_defaults(cls, given: Any) -> Any:
+        return cls.model_fields["boosting"].default.model_dump() | given if isinstance(given, dict) else given
+
+
+class FluxSettings(Settings):
+    law: str = DEFAULT_LAW
+    mean_transfer_velocity: float | None = Field(
+        16.5,
+        gt=0,
+        description="cm/h over ice-free ocean, to which the law is scaled. null leaves it as published.",
+    )
+
+    @field_validator("law")
+    @classmethod
+    def _known_law(cls, law: str) -> str:
+        if law not in TRANSFER_LAWS:
+            raise ValueError(f"unknown law {law!r}; choose from {', '.join(TRANSFER_LAWS)}")
+        return law
+
+
+class CheckSettings(Settings):
+    fco2_range: tuple[float, float] = Field((10, 2000), description="µatm, of every cell.")
+    monthly_flux_range: tuple[float, float] = Field((-2, 7), description="PgC/yr, of every month's total.")
+    mean_flux_range: tuple[float, float] = Field((0, 5), description="PgC/yr, of the mean total.")
+    max_rmse_ratio: float = Field(1.25, ge=1, description="Withheld RMSE over that of the previous version.")
+
+
+class SurfaceConfig(Settings):
+    catalog: CatalogName | None = None
+    first_year: int = Field(ge=1950, le=2200, description="The product starts in its January.")
+    through: Month | None = Field(None, description="The last month. By default the last with SST and xCO2.")
+    resolution: float = Field(1.0, ge=0.25, le=10, description="Degrees.")
+    observations: Source
+    elevation: GriddedSource
+    regions: RegionSource | None = None
+    drivers: Drivers
+    model: ModelSettings = ModelSettings()
+    flux: FluxSettings = FluxSettings()
+    checks: CheckSettings = CheckSettings()
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if abs(180 / self.resolution - round(180 / self.resolution)) > 1e-9:
+            raise ValueError(
+                f"resolution {self.resolution:g} does not divide 180; choose one such as 0.5, 1 or 2"
+            )
+        if TRANSFER_LAWS[self.flux.law].linear and not self.drivers.wind:
+            raise ValueError(f"the law {self.flux.law} has a linear term; add the driver `wind`")
+        if self.through and int(self.through[:4]) < self.first_year:
+            raise ValueError(f"through is {self.through}, before first_year; give a later month")
+        return self
+
+    def gridded_sources(self) -> list[tuple[str, GriddedSource]]:
+        """Each with our name for the variable that it supplies."""
+        regions = [("region", self.regions)] if self.regions else []
+        drivers = [(name, source) for name, sources in self.drivers for source in sources]
+        return [("elevation", self.elevation), *regions, *drivers]
+
+    def sources(self) -> list[Source]:
+        return [self.observations, *(source for _, source in self.gridded_sources())]

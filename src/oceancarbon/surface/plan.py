@@ -1,0 +1,71 @@
+"""What a run has to make, given the version before it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+from oceancarbon.store.location import Store
+from oceancarbon.store.pieces import Piece, digest
+from oceancarbon.surface.config import SurfaceConfig
+from oceancarbon.surface.inputs import Inputs
+from oceancarbon.surface.mapping import YearOfMaps
+from oceancarbon.surface.model import ModelRecord
+
+
+@dataclass(frozen=True)
+class Previous:
+    """The version that was current when the run began."""
+
+    folder: str
+    model: ModelRecord
+    month_keys: dict[str, str]
+
+    @classmethod
+    def read(cls, store: Store, folder: str | None) -> "Previous | None":
+        if folder is None:
+            return None
+        manifest = store.read_json(f"{folder}/manifest.json")
+        return cls(folder, ModelRecord(**manifest["model"]), manifest["months"])
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: SurfaceConfig
+    inputs: Inputs
+    model: ModelRecord
+    previous: Previous | None
+
+    @cached_property
+    def month_keys(self) -> dict[str, str]:
+        """For each month of the product, a digest of all that decides its values."""
+        months = self.inputs.months(self.config.through)
+        return {month: digest(self.model.folder, month, self.inputs.fingerprint(month)) for month in months}
+
+    @cached_property
+    def changes(self) -> dict[str, list[str]]:
+        """The months that are `new`, `revised` or `dropped` since the previous version."""
+        before = self.previous.month_keys if self.previous else {}
+        return {
+            "new": [month for month in self.month_keys if month not in before],
+            "revised": [month for month, key in self.month_keys.items() if before.get(month, key) != key],
+            "dropped": [month for month in before if month not in self.month_keys],
+        }
+
+    @property
+    def summary(self) -> str:
+        counts = ", ".join(f"{len(months)} {kind}" for kind, months in self.changes.items() if months)
+        reused = self.previous is not None and self.previous.model.folder == self.model.folder
+        span = f"{min(self.month_keys)} to {max(self.month_keys)}"
+        return f"{span}; months: {counts}; model {'reused' if reused else 'trained'}"
+
+    def pieces(self) -> list[Piece]:
+        """One for each year."""
+        changed = {*self.changes["new"], *self.changes["revised"]}
+        previous = self.previous.folder if self.previous else None
+        pieces = []
+        for year, group in groupby(self.month_keys, key=lambda month: int(month[:4])):
+            months = list(group)
+            unchanged = [number for number, month in enumerate(months) if month not in changed]
+            work = YearOfMaps(self.config, self.inputs, self.model, year, len(months), previous, unchanged)
+            pieces.append(Piece.keyed("surface-year", [self.month_keys[month] for month in months], work))
+        return pieces

@@ -1,0 +1,111 @@
+"""The files of a version, put together from the years' shards and the model's validation."""
+
+import re
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from oceancarbon import __version__
+from oceancarbon.store.checks import Check
+from oceancarbon.store.location import Store
+from oceancarbon.store.pieces import Result
+from oceancarbon.store.shards import shard_path, write_frame
+from oceancarbon.surface.geography import Geography
+from oceancarbon.surface.plan import Plan
+from oceancarbon.surface.variables import MONTHLY_VARIABLES
+
+
+def write_version(
+    version: str,
+    plan: Plan,
+    metrics: dict[str, Any],
+    checks: list[Check],
+    credits: list[str],
+    simulated: bool,
+    store: Store,
+    _: str,
+) -> Result:
+    """The work of one piece: all of the folder `version` but its manifest."""
+    from oceancarbon.surface.report import (
+        write_report,
+    )  # Only this piece needs matplotlib, which loads slowly.
+
+    _assemble(store, f"{version}/data.zarr", plan, credits, simulated)
+    store.copy({f"{version}/validation.parquet": f"{plan.model.folder}/validation/validation.parquet"})
+    store.write_json(f"{version}/metrics.json", {"checks": [asdict(check) for check in checks]} | metrics)
+    write_report(store, version, plan, metrics, checks, credits)
+    return {}
+
+
+def _assemble(store: Store, path: str, plan: Plan, credits: list[str], simulated: bool) -> None:
+    store.copy(
+        {
+            shard_path(f"{path}/{name}", number): f"{piece.folder}/{name}"
+            for number, piece in enumerate(plan.pieces())
+            for name, _, _ in MONTHLY_VARIABLES
+        }
+    )
+    frame = _frame(plan, Geography.load(store, plan.inputs.geography))
+    frame.attrs = {
+        "Conventions": "CF-1.11",
+        "title": "Monthly surface ocean CO2 and air-sea flux" + (" from SIMULATED data" if simulated else ""),
+        "source": f"oceancarbon {__version__}: boosted trees fitted to observations of fCO2",
+        "history": f"Mapped by the model {plan.model.folder}; manifest.json lists the inputs",
+        "references": "; ".join(credits) or "see manifest.json",
+        "simulated": str(simulated).lower(),
+        "last_observed_month": plan.model.last_observed,
+        "transfer_law": plan.config.flux.law,
+        "transfer_scale": plan.model.transfer_scale,
+    }
+    write_frame(store, path, frame, MONTHLY_VARIABLES)
+
+
+def _frame(plan: Plan, geography: Geography) -> xr.Dataset:
+    """Coordinates, and the variables that are not monthly maps."""
+    grid = geography.grid
+    months = np.array(list(plan.month_keys), "datetime64[M]")
+
+    def axis(name: str, standard_name: str, letter: str, values: np.ndarray, **more: str) -> tuple[Any, ...]:
+        described = {"standard_name": standard_name, "long_name": standard_name, "axis": letter}
+        return name, values, described | {"bounds": f"{name}_bounds", **more}
+
+    def static(cells: np.ndarray, **attributes: Any) -> tuple[Any, ...]:
+        return ("lat", "lon"), geography.to_maps(cells), attributes
+
+    def meanings(names: dict[int, str]) -> dict[str, Any]:
+        words = ("_".join(re.findall(r"\w+", name, re.ASCII)) or str(code) for code, name in names.items())
+        return {"flag_values": list(names), "flag_meanings": " ".join(words)}
+
+    frame = xr.Dataset(
+        {
+            "time_bounds": (
+                ("time", "bounds"),
+                np.column_stack([months, months + 1]).astype("datetime64[s]"),
+            ),
+            "lat_bounds": (("lat", "bounds"), grid.bounds(grid.lat)),
+            "lon_bounds": (("lon", "bounds"), grid.bounds(grid.lon)),
+            "cell_area": static(
+                geography.area, standard_name="cell_area", long_name="area of ocean cell", units="m2"
+            ),
+            "elevation": static(geography.elevation, long_name="mean relief, negative at sea", units="m"),
+            "beyond_observations": (
+                "time",
+                (months > np.datetime64(plan.model.last_observed)).astype(np.int8),
+                {"long_name": "month lies after the last observation"} | meanings({0: "within", 1: "beyond"}),
+            ),
+        },
+        coords={
+            "time": axis(
+                "time", "time", "T", months.astype("datetime64[s]"), units_metadata="leap_seconds: none"
+            ),
+            "lat": axis("lat", "latitude", "Y", grid.lat, units="degrees_north"),
+            "lon": axis("lon", "longitude", "X", grid.lon, units="degrees_east"),
+        },
+    )
+    if regions := plan.config.regions:
+        frame["region"] = static(
+            geography.region, long_name="ocean region", **meanings({0: "land"} | regions.names)
+        )
+    return frame

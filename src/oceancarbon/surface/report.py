@@ -1,0 +1,156 @@
+"""The report of a version of `surface`."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from oceancarbon.reports.figures import Line, series
+from oceancarbon.reports.maps import global_map
+from oceancarbon.reports.page import Report, Section, Table
+from oceancarbon.store.checks import Check
+from oceancarbon.store.formats import read_parquet
+from oceancarbon.store.location import Store
+from oceancarbon.surface.geography import Geography
+from oceancarbon.surface.plan import Plan
+from oceancarbon.surface.skill import BANDS
+
+_SCORE_HEADINGS = {
+    "n": "Cell-months",
+    "rmse": "RMSE (µatm)",
+    "mae": "MAE (µatm)",
+    "bias": "Bias (µatm)",
+    "coverage": "Share within uncertainty",
+}
+
+
+def write_report(
+    store: Store, folder: str, plan: Plan, metrics: dict[str, Any], checks: list[Check], credits: list[str]
+) -> None:
+    """Draw `report.html` from the data and the validation table in `folder`."""
+    product = xr.open_zarr(store.url_of(f"{folder}/data.zarr"), chunks=None, consolidated=True)
+    skill, yearly = metrics["skill"]["all"], metrics["yearly_flux"]["Global"]
+    facts = {
+        "Period": f"{min(plan.month_keys)} to {max(plan.month_keys)}",
+        "Last observation": plan.model.last_observed,
+        "Withheld RMSE, all cells": f"{skill['rmse']:.1f} µatm",
+        **({f"Uptake in {max(yearly)}": f"{yearly[max(yearly)]:.2f} PgC/yr"} if yearly else {}),
+    }
+    report = Report(
+        title="Surface ocean CO2",
+        summary=f"This version: {plan.summary}.",
+        checks=checks,
+        simulated=product.attrs["simulated"] == "true",
+        facts=facts,
+        sections=[
+            _maps(product),
+            _flux(metrics, plan),
+            _skill(store, folder, plan, product),
+        ],
+        credits=credits,
+    )
+    store.write(f"{folder}/report.html", report.html().encode())
+
+
+def _maps(product: xr.Dataset) -> Section:
+    recent = product[["fco2", "fco2_uncertainty", "co2_flux"]].isel(time=slice(-12, None))
+    first, last = recent.indexes["time"][[0, -1]].strftime("%Y-%m")
+    mean = recent.mean("time", skipna=False, keep_attrs=True)
+    period = f"Mean of {first} to {last}."
+    return Section(
+        "Maps",
+        [
+            global_map(mean["fco2"], f"Surface fCO2. {period}", label="fCO2"),
+            global_map(
+                mean["co2_flux"], f"Air-sea flux. {period}", label="Flux into the ocean", colours="balance_r"
+            ),
+            global_map(
+                mean["fco2_uncertainty"],
+                f"Uncertainty (68 %). {period}",
+                label="fCO2 uncertainty",
+                colours="amp",
+            ),
+        ],
+    )
+
+
+def _flux(metrics: dict[str, Any], plan: Plan) -> Section:
+    monthly = metrics["monthly"]
+    time = np.array(monthly["time"], "datetime64[M]")
+    flux = pd.DataFrame(monthly["flux"])
+    running = flux.rolling(min(12, len(flux)), center=True).mean()
+    yearly = pd.DataFrame(metrics["yearly_flux"]).rename_axis("Year")
+    basins = [name for name in flux if name not in ("Global", *BANDS)]
+    axis: dict[str, Any] = {"label": "Uptake", "units": "PgC yr-1", "zero": True}
+    return Section(
+        "Flux",
+        [
+            f"Positive is into the ocean. The transfer law is {plan.config.flux.law}, times "
+            f"{plan.model.transfer_scale:.3f}. No river term is added.",
+            series(
+                [Line("Monthly", time, flux["Global"]), Line("12-month mean", time, running["Global"])],
+                "Global flux.",
+                **axis,
+            ),
+            *(
+                series(
+                    [Line(name, time, running[name]) for name in names], f"12-month mean by {kind}.", **axis
+                )
+                for kind, names in (("latitude", BANDS), ("region", basins))
+                if names
+            ),
+            series(
+                [Line("Sea", time, monthly["mean_fco2"]), Line("Air", time, monthly["mean_air_fco2"])],
+                "Global mean fCO2, weighted by area.",
+                label="fCO2",
+                units="uatm",
+            ),
+            Table(
+                yearly.tail(10), "Uptake in PgC/yr in the last ten whole years; metrics.json has them all."
+            ),
+        ],
+    )
+
+
+def _skill(store: Store, folder: str, plan: Plan, product: xr.Dataset) -> Section:
+    def table(group: str) -> pd.DataFrame:
+        rows = pd.DataFrame.from_dict(plan.model.skill[f"by_{group}"], orient="index")
+        return rows.rename(columns=_SCORE_HEADINGS).rename_axis(group.capitalize())
+
+    geography = Geography.load(store, plan.inputs.geography)
+    rows = read_parquet(
+        store, f"{folder}/validation.parquet", columns=["lat", "lon", "observed", "predicted"]
+    )
+    cells = geography.cell_of(rows["lat"].to_numpy(), rows["lon"].to_numpy())
+    bias = (rows["predicted"] - rows["observed"]).groupby(cells).mean().reindex(range(len(geography.area)))
+    by_year = table("year")
+    return Section(
+        "Error on withheld years",
+        [
+            f"Each observed cell and month is predicted by the one member, of {plan.model.members}, that never saw its "
+            "year. No outlier is dropped. Bias is predicted minus observed. Ships repeat their routes, so the error "
+            f"in unsampled waters is likely to be larger. {plan.inputs.observations_on_land:,} observed cell-months "
+            "lie in cells that are mostly land, and are not used.",
+            *(Table(table(group)) for group in ("depth", "region", "band", "season") if len(table(group))),
+            series(
+                [
+                    Line(name, by_year.index.astype(int), by_year[f"{name} (µatm)"])
+                    for name in ("RMSE", "MAE", "Bias")
+                ],
+                "Withheld error by year.",
+                label="Error",
+                units="uatm",
+                zero=True,
+            ),
+            global_map(
+                product["cell_area"].copy(data=geography.to_maps(bias.to_numpy())),
+                "Mean withheld error of each observed cell.",
+                label="Predicted minus observed",
+                units="uatm",
+                colours="balance",
+                limits=(-30, 30),
+                land=product["cell_area"].isnull(),
+            ),
+        ],
+    )

@@ -1,0 +1,135 @@
+"""The stages of `oceancarbon update`."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+
+from oceancarbon.readers.regrid import Grid
+from oceancarbon.store.location import Store
+from oceancarbon.store.pieces import Piece, Result, code_version
+from oceancarbon.store.products import Draft
+from oceancarbon.store.sources import Staged, locate
+from oceancarbon.store.sources import stage as stage_files
+from oceancarbon.surface.config import SurfaceConfig
+from oceancarbon.surface.drivers import freeze_drivers
+from oceancarbon.surface.ingest import ingest_driver, ingest_geography, ingest_observations
+from oceancarbon.surface.inputs import Ingested, Inputs
+from oceancarbon.surface.model import ModelRecord, check_folds, model_basis, model_folder
+from oceancarbon.surface.plan import Plan, Previous
+from oceancarbon.surface.product import write_version
+from oceancarbon.surface.training import Training
+from oceancarbon.surface.verdict import collect_metrics, run_checks
+from oceancarbon.tasks.fanout import Workers
+from oceancarbon.tasks.stage import stage
+
+
+@stage
+def stage_sources(store: Store, config: SurfaceConfig) -> dict[str, Staged]:
+    """Copy each source to the store, since workers may not reach what the driver can. By `Source.key`."""
+    sources = {source.key: source for source in config.sources()}
+    origins = locate(sources.values(), config.catalog)
+    return {key: stage_files(store, origin) for key, origin in zip(sources, origins, strict=True)}
+
+
+@stage
+def ingest(workers: Workers, config: SurfaceConfig, staged: dict[str, Staged]) -> Inputs:
+    code = code_version("readers", "seawater", "store", "surface")
+    grid = Grid(config.resolution)
+    elevation = (config.elevation, staged[config.elevation.key])
+    regions = (config.regions, staged[config.regions.key]) if config.regions else None
+    geography = Piece.keyed(
+        "geography", (code, grid, elevation, regions), partial(ingest_geography, grid, elevation, regions)
+    )
+    [mapped] = workers.run("Find the ocean", [geography])
+
+    def piece(kind: str, work: Callable[..., Result], *arguments: object) -> Piece:
+        return Piece.keyed(kind, (code, mapped, arguments), partial(work, geography.folder, *arguments))
+
+    observations = piece("observations", ingest_observations, staged[config.observations.key])
+    sources = [(name, source) for name, sources in config.drivers for source in sources]
+    fields = [piece("driver", ingest_driver, name, source, staged[source.key]) for name, source in sources]
+    observed, *results = workers.run("Ingest", [observations, *fields])
+
+    drivers: dict[str, list[Ingested]] = {}
+    for (name, source), field, result in zip(sources, fields, results, strict=True):
+        drivers.setdefault(name, []).append(Ingested(source.name, field.folder, **result))
+    inputs = Inputs(
+        config.first_year,
+        geography.folder,
+        mapped["content"],
+        observations.folder,
+        observed["content"],
+        observed["months"],
+        observed["on_land"],
+        drivers,
+    )
+    inputs.months(config.through)  # Refuse a month without drivers before any training.
+    return inputs
+
+
+@stage
+def train(workers: Workers, config: SurfaceConfig, inputs: Inputs, previous: Previous | None) -> ModelRecord:
+    """The previous version's model if it still serves, else a new one."""
+    if previous and previous.model.serves(workers.store, config, inputs):
+        return previous.model
+    check_folds(config, inputs)
+    folder = model_folder(config, inputs)
+    training, folds = Training(config, inputs, folder), range(config.model.folds)
+
+    [offsets] = workers.run(
+        "Splice and fill drivers", [Piece(f"{folder}/drivers", partial(freeze_drivers, inputs))]
+    )
+    years = workers.run(
+        "Match observations",
+        [Piece(f"{folder}/rows/{year}", partial(training.match_year, year)) for year in training.years],
+    )
+    workers.run(
+        "Train", [Piece(f"{folder}/member/{fold}", partial(training.fit_member, fold)) for fold in folds]
+    )
+    error, *_ = workers.run(
+        "Calibrate uncertainty",
+        [
+            Piece(f"{folder}/error/all", partial(training.fit_error, None)),
+            *(Piece(f"{folder}/error/{fold}", partial(training.fit_error, fold)) for fold in folds),
+        ],
+    )
+    [validated] = workers.run("Validate", [Piece(f"{folder}/validation", training.validate)])
+    return ModelRecord(
+        folder=folder,
+        basis=model_basis(config, inputs),
+        trained_on={month: inputs.fingerprint(month) for month in inputs.training_months()},
+        members=len(folds),
+        error_scale=error["scale"],
+        transfer_scale=training.transfer_scale(years),
+        splice_offsets=offsets,
+        **validated,
+    )
+
+
+@stage
+def predict(workers: Workers, plan: Plan) -> list[Result]:
+    return workers.run("Predict", plan.pieces())
+
+
+@stage
+def publish(
+    workers: Workers, draft: Draft, plan: Plan, staged: dict[str, Staged], years: list[Result]
+) -> str:
+    """Check the version, write it and make it current. Returns its URL."""
+    metrics = collect_metrics(plan, years)
+    checks = run_checks(plan, metrics)
+    credits = list(dict.fromkeys(source.credit for source in staged.values() if source.credit))
+    simulated = any(source.simulated for source in staged.values())
+    work = partial(write_version, draft.folder, plan, metrics, checks, credits, simulated)
+    workers.run("Write data and report", [Piece.keyed("surface-version", draft.folder, work)])
+    manifest = {
+        "code_version": code_version(),
+        "configuration": plan.config.model_dump(mode="json"),
+        "seeds": {"model": plan.config.model.seed},
+        "inputs": [{"name": source.name, "sha256": source.sha256} for source in staged.values()],
+        "credits": credits,
+        "simulated": simulated,
+        "model": asdict(plan.model),
+        "months": plan.month_keys,
+    }
+    return draft.publish(manifest, checks, plan.summary)
