@@ -63,7 +63,7 @@ def fit_boosted_trees(
     """
     import lightgbm  # Slow to import, and configurations need only the settings.
 
-    features, target = np.asarray(features), np.asarray(target)
+    features, target = np.asarray(features), np.ascontiguousarray(target)
     if features.ndim != 2 or target.shape != features.shape[:1] or not features.size:
         raise InputError(
             f"The features have shape {features.shape} and the target {target.shape}; "
@@ -73,7 +73,7 @@ def fit_boosted_trees(
     if unusable := np.count_nonzero(~np.isfinite(target)):
         raise InputError(f"{unusable} of {len(target)} targets are missing or infinite; drop those rows.")
     if weights is not None:
-        weights = np.asarray(weights)
+        weights = np.ascontiguousarray(weights)
         if (
             weights.shape != target.shape
             or not (np.isfinite(weights) & (weights >= 0)).all()
