@@ -35,6 +35,19 @@ def as_text(cells: pd.Series) -> pa.Array:
     return pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(MISSING)), None, text)
 
 
+def cast_as_is(cells: pd.Series, kind: pa.DataType) -> np.ndarray | None:
+    """The quick way for clean cells, which are empty or in the standard spelling. None if any is not."""
+    text = pa.array(cells.astype("string[pyarrow]"))
+    empty = pc.equal(text, "")
+    text = pc.if_else(empty, None, text) if pc.any(empty).as_py() else text
+    try:
+        # Arrow is slow to fail on a long column.
+        pc.cast(text[:100], kind)
+        return np.asarray(pc.cast(text, kind))
+    except pa.ArrowInvalid:
+        return None
+
+
 def matches(text: pa.Array, pattern: str) -> pa.Array:
     return pc.match_substring_regex(text, f"^({pattern})$")
 
@@ -78,12 +91,9 @@ def with_decimal_points(text: pa.Array, decimal: DecimalMark | None) -> pa.Array
 
 def parse_numbers(cells: pd.Series, decimal: DecimalMark | None = None, name: str = "") -> np.ndarray:
     """The cells as float64. A latitude or longitude, so named, may be written like `22°45.5'N`."""
+    if decimal != "comma" and (numbers := cast_as_is(cells, pa.float64())) is not None:
+        return numbers
     text = as_text(cells)
-    if decimal != "comma":
-        try:
-            return pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False)
-        except pa.ArrowInvalid:
-            pass
     if decimal is None:
         refuse_cell(
             cells,
@@ -114,6 +124,8 @@ def _angle(cell: str, signs: dict[str, int]) -> float:
 
 def typed(cells: pd.Series, decimal: DecimalMark | None) -> pd.Series:
     """A column of text as numbers where that loses nothing: `007` and 20-digit ids stay text."""
+    if len(cells) > 100 and typed(cells[:100], decimal).dtype.kind == "O":
+        return cells
     text = as_text(cells)
     if decimal == "comma":
         text = with_decimal_points(text, decimal)

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oceancarbon.readers.cells import NUMBER, as_text, matches, refuse_cell
+from oceancarbon.readers.cells import NUMBER, as_text, cast_as_is, matches, refuse_cell
 from oceancarbon.readers.options import DateOrder, unit_option
 
 TIME = "datetime64[us]"
@@ -51,13 +51,17 @@ def from_parts(parts: Mapping[str, pd.Series]) -> np.ndarray:
         low, high = _LIMITS[name]
         wrong = (numbers < low) | (numbers > high)
         refuse_cell(parts[name], wrong, f"but the {name} must lie between {low} and {high}")
-    months = (np.floor(values["year"]) - 1970) * 12 + np.floor(values["month"]) - 1
-    start = np.nan_to_num(months).astype(np.int64).astype("datetime64[M]").astype(TIME)
-    start[np.isnan(months)] = np.datetime64("NaT")
+    start = month_starts(values["year"], values["month"]).astype(TIME)
     values["day"] = values.get("day", np.ones(1)) - 1
     values["second"] = np.minimum(values.get("second", 0), 59.999)
     seconds = sum(np.nan_to_num(values.get(name, 0)) * length for name, length in _SECONDS.items())
     return start + _duration(seconds)
+
+
+def month_starts(year: np.ndarray, month: np.ndarray) -> np.ndarray:
+    return ((np.floor(year) - 1970) * 12 + np.floor(month) - 1).astype("timedelta64[M]") + np.datetime64(
+        "1970-01"
+    )
 
 
 def _duration(seconds: object) -> np.ndarray:
@@ -93,6 +97,8 @@ def parse_times(cells: pd.Series, order: DateOrder | None = None, unit: str = ""
     """A column of dates as times in UTC. `unit` is that of a count, such as `days since 1950-01-01`."""
     if cells.dtype.kind == "M":
         return _in_utc(cells)
+    if (times := cast_as_is(cells, pa.timestamp("us"))) is not None:
+        return times
     text = as_text(cells)
     text = pc.if_else(matches(text, r"-9+(\.0*)?"), None, text)
     if pc.all(matches(text, NUMBER), min_count=0).as_py():

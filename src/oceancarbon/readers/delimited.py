@@ -22,6 +22,7 @@ from oceancarbon.readers.units import UNITS
 MAX_TEXT_BYTES = 2 * 2**30
 MAX_PREAMBLE_LINES = 30_000
 MAX_LINE_LENGTH = 100_000
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = "\t;,|"
 _SPACES = r" +(?![ \[(])"
 _COMMENTS = ("#", "//", "%")
@@ -44,19 +45,21 @@ class Layout:
 
 
 def decode(data: bytes) -> str:
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100
-    ).best()
-    if match is None:
+    readings = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
+    )
+    if not readings:
         raise InputError("it is not text, Parquet or NetCDF; save it as CSV in UTF-8")
-    text = str(match)
+    # The library's own ranking would take a short UTF-8 table with a few symbols for Windows text.
+    text = str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding)))
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _split(line: str, separator: str) -> list[str]:
     if separator == " ":
         return [cell.strip('"') for cell in re.split(_SPACES, line.strip())]
-    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+    cells = next(csv.reader([line.replace("\n", " ")], delimiter=separator, skipinitialspace=True))
+    return [cell.strip() for cell in cells]
 
 
 def find_layout(text: str, options: ReadOptions) -> Layout:
@@ -106,6 +109,8 @@ def _distinct(cells: list[str]) -> list[str]:
 
 def _units(headings: list[str], cells: list[str]) -> dict[str, str]:
     """The units that a row declares. A row of data declares none."""
+    if "-" in cells and set(cells) <= {"", "-"}:
+        return dict.fromkeys(headings, "")
     row = {
         heading: re.sub(r"^\[(.*)\]$|^\((.*)\)$", r"\1\2", cell)
         for heading, cell in zip(headings, cells, strict=False)
@@ -178,7 +183,7 @@ def _parse(body: bytes, layout: Layout) -> pa.Table:
         )
     except pa.ArrowInvalid as error:
         raise InputError(misfits[0] if misfits else f"its rows cannot be read: {error}") from None
-    columns = {name: pc.utf8_trim_whitespace(table[name]) for name in headings}
+    columns = {name: pc.ascii_trim_whitespace(table[name]) for name in headings}
     filled = pa.repeat(False, table.num_rows)
     for name in headings:
         has_text = pc.not_equal(columns[name], "")

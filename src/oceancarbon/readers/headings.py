@@ -31,6 +31,9 @@ def identify(heading: str) -> Heading | None:
         # PANGAEA's copies of SOCAT cruises give the originator's fCO2 beside SOCAT's, under one name.
         rank = 0 if "recomputed after socat" in heading.lower() else found[1]
         return Heading(found[0], rank, split_unit(heading)[1])
+    # A subset of Argo's files may hold the adjusted values alone.
+    if stem(heading).endswith("adjusted") and (found := meaning(stem(heading).removesuffix("adjusted"))):
+        return Heading(found[0], found[1] + 100, split_unit(heading)[1])
     for gap in re.finditer(r"[\s_,/]+(?:in )?", heading):
         found, tail = meaning(heading[: gap.start()]), heading[gap.end() :]
         for unit in (tail, re.sub(r"_(per_)?", "/", tail)):
@@ -47,7 +50,7 @@ def stem(heading: str) -> str:
 def candidates(headings: Iterable[str], options: ReadOptions) -> dict[str, list[str]]:
     """For each of our names, the headings that may hold it, the preferred one first."""
     headings = list(headings)
-    named = {name: _find(wanted, headings) for name, wanted in options.columns.items() if wanted}
+    named = {name: find_heading(wanted, headings) for name, wanted in options.columns.items() if wanted}
     known = {heading: found for heading in headings if (found := identify(heading))}
     # In WHP-Exchange, DEPTH is that of the sea floor.
     if any(stem(heading) == "ctdprs" for heading in known):
@@ -59,7 +62,7 @@ def candidates(headings: Iterable[str], options: ReadOptions) -> dict[str, list[
     return chosen
 
 
-def _find(wanted: str, headings: list[str]) -> str:
+def find_heading(wanted: str, headings: list[str]) -> str:
     if wanted in headings:
         return wanted
     alike = [heading for heading in headings if stem(heading) == plain(wanted)]

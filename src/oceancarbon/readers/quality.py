@@ -1,5 +1,7 @@
 """A column's usable numbers: fill values and flagged values removed, adjusted values preferred."""
 
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -26,19 +28,33 @@ _BAD_BY_ENDING = {"flagw": (1, 3, 4, 5, 9), "f": _BAD, "flag": _BAD, "qc": _BAD}
 # In ODV's scheme 0 is good, 1 not inspected, 4 questionable and 8 bad. FloatViz gives 4 to a position
 # interpolated under ice, which Argo counts as usable.
 _BAD_IN_ODV = {"lat": (8,), "lon": (8,), **dict.fromkeys(SENSORS, (1, 4, 8))}
-_FLAG_COLUMNS = {
-    "lat": ("positionqc",),
-    "lon": ("positionqc",),
-    "fco2": ("woceco2water", "flag"),
+_BAD_BY_NAME: dict[str, dict[str, tuple[object, ...]]] = {
+    "lat": {"positionqc": _BAD},
+    "lon": {"positionqc": _BAD},
+    # SOCAT's cruises of grade A to D are accurate to 5 µatm; E and those under review are not.
+    "fco2": {"woceco2water": _BAD, "flag": _BAD, "qcflag": tuple("EFNQSUX")},
 }
+_LEAKING_BOTTLE = {"btlnbrflagw": (3, 4), "bottlenumberqc": (3, 4)}
 
 
-def is_fill(values: Any, name: str) -> Any:
-    """Where a value of the variable `name` is one of the usual marks for "missing"."""
+def without(values: Any, rejected: Any) -> Any:
+    """`values`, missing where `rejected`. A file that lacks the flags in question gives a plain False."""
+    return values if rejected is False else values.where(~rejected)
+
+
+def _without_fill_values(values: Any, name: str) -> Any:
     low, high = PLAUSIBLE.get(name, (0, np.inf))
     high = min(high, 900) if UNITS.get(name) == "umol kg-1" else high
     marks = [*FILL_VALUES, *(mark for mark in _SMALL_FILL_VALUES if not low <= mark <= high)]
-    return values.isin(np.array(marks, dtype=values.dtype)) | (abs(values) > _HUGE)
+    filled = abs(values) > _HUGE
+    if isinstance(values, pd.Series):
+        # Most columns reach few of the marks, and comparing is far quicker than pandas' `isin`.
+        least, most = (extreme.reduce(values.to_numpy(), initial=0) for extreme in (np.fmin, np.fmax))
+        for mark in marks:
+            if least - 1 <= mark <= most + 1:
+                filled |= values == values.dtype.type(mark)
+        return without(values, filled) if filled.any() else values
+    return without(values, filled | values.isin(np.array(marks, dtype=values.dtype)))
 
 
 class Quality:
@@ -47,8 +63,7 @@ class Quality:
     def __init__(self, raw: Raw) -> None:
         self.raw = raw
         self.by_stem = {stem(heading): heading for heading in reversed(raw.headings)}
-        self.is_argo = "presqc" in self.by_stem and "platformnumber" in self.by_stem
-        self.is_odv = "qf" in self.by_stem
+        self.is_argo = "platformnumber" in self.by_stem or "doxyqc" in self.by_stem
         self.is_unadjusted_floatviz = "//WMO ID" in raw.preamble and "ADJUSTED DATA" not in raw.preamble
 
     def numbers(self, heading: str, name: str = "") -> Any:
@@ -62,57 +77,46 @@ class Quality:
                 column = column.copy(data=parse_numbers(cells, "point", name).reshape(column.shape))
         elif column.dtype not in (np.float32, np.float64):
             column = column.astype(np.float64)
-        return column.where(~is_fill(column, name))
+        return _without_fill_values(column, name)
 
     def good(self, heading: str, name: str) -> Any:
         """The values fit for use, adjusted where the provider has adjusted them."""
-        values = self.numbers(heading, name)
-        values = values.where(~self._rejected(heading, name))
-        if name in SENSORS and (self.is_argo or self.is_unadjusted_floatviz):
+        values = without(self.numbers(heading, name), self._rejected(heading, name))
+        if self._is_raw_sensor(heading, name):
             values = values * np.nan
         if adjusted := self.by_stem.get(stem(heading) + "adjusted"):
             better = self.numbers(adjusted, name)
             # A flag without a value means that the adjustment rejected the measurement.
             judged = better.notnull() | self._flagged(stem(adjusted) + "qc", (3, 4))
-            values = better.where(~self._rejected(adjusted, name)).where(judged, values)
+            values = without(better, self._rejected(adjusted, name)).where(judged, values)
         return values
 
     def unadjusted(self, heading: str, name: str) -> Any | None:
         """A float sensor's values before adjustment, unless they are flagged as beyond repair."""
-        if name not in SENSORS or not (self.is_argo or self.is_unadjusted_floatviz):
+        if not self._is_raw_sensor(heading, name):
             return None
-        values = self.numbers(heading, name)
-        bad = (
-            self._flagged_in_odv(heading, (8,))
-            if self.is_odv
-            else self._flagged(stem(heading) + "qc", (4, 9))
-        )
-        return values.where(~(values.isnull() | bad))
+        bad = self._flagged_in_odv(heading, (8,)) | self._flagged(stem(heading) + "qc", (4, 9))
+        return without(self.numbers(heading, name), bad)
 
     def bad_times(self) -> Any:
         return self._flagged("juldqc", _BAD) | self._flagged("timeqc", _BAD)
 
+    def _is_raw_sensor(self, heading: str, name: str) -> bool:
+        from_float = self.is_argo or self.is_unadjusted_floatviz
+        return from_float and name in SENSORS and not stem(heading).endswith("adjusted")
+
     def _rejected(self, heading: str, name: str) -> Any:
+        if "qf" in self.by_stem:
+            return self._flagged_in_odv(heading, _BAD_IN_ODV.get(name, (4, 8)))
         key = stem(heading)
-        rejected = self.raw.column(heading).isnull()
-        if self.is_odv:
-            return rejected | self._flagged_in_odv(heading, _BAD_IN_ODV.get(name, (4, 8)))
-        for ending, bad in _BAD_BY_ENDING.items():
-            rejected = rejected | self._flagged(key + ending, bad)
-        for flags in _FLAG_COLUMNS.get(name, ()):
-            rejected = rejected | self._flagged(flags, _BAD)
+        bad: dict[str, tuple[object, ...]] = {key + ending: flags for ending, flags in _BAD_BY_ENDING.items()}
+        bad |= _BAD_BY_NAME.get(name, {})
         if key in _FROM_BOTTLE:
-            rejected = (
-                rejected | self._flagged("btlnbrflagw", (3, 4)) | self._flagged("bottlenumberqc", (3, 4))
-            )
-        if key.startswith("ctd"):
-            rejected = rejected | (
-                self._flagged(key + "qc", (1,)) if "bottlenumber" in self.by_stem else False
-            )
-        if name == "fco2":
-            # SOCAT's cruises of grade A to D are accurate to 5 µatm; E and those under review are not.
-            rejected = rejected | self._flagged("qcflag", tuple("EFNQSUX"))
-        return rejected
+            bad |= _LEAKING_BOTTLE
+        if key.startswith("ctd") and "bottlenumber" in self.by_stem:
+            # CCHDO's NetCDF files keep WOCE's flags, in which 1 marks an uncalibrated CTD.
+            bad[key + "qc"] = _BAD_BY_ENDING["flagw"]
+        return reduce(or_, (self._flagged(column, flags) for column, flags in bad.items()))
 
     def _flagged_in_odv(self, heading: str, flags: tuple[int, ...]) -> Any:
         """In ODV's layout, a column's flags stand in the next column."""

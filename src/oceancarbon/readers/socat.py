@@ -3,27 +3,27 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.csv
 
 from oceancarbon.errors import InputError
-from oceancarbon.readers.delimited import Layout, find_layout, parse_options
 from oceancarbon.readers.files import format_of, naming, open_bytes, unpacked
-from oceancarbon.readers.headings import candidates, stem
+from oceancarbon.readers.headings import candidates
 from oceancarbon.readers.options import ReadOptions
 from oceancarbon.readers.raw import Raw, as_rows, from_dataset, open_dataset, open_raw
 from oceancarbon.readers.standard import Standardiser
 from oceancarbon.seawater.gas import fugacity_factor
 
-BLOCK_BYTES = 2**23
+if TYPE_CHECKING:
+    import xarray as xr
+
 SLAB_CELLS = 2**22
+# Single cells go lower, but a whole file does only in the wrong unit.
+_LOWEST_MEDIAN = 70
 _HEAD_BYTES = 2**24
 _SYNTHESIS_HEADER = b"\tQC_Flag\tyr\t"
-_SYNTHESIS_LABELS = ("expocode", "qcflag")
-_SYNTHESIS_NUMBERS = ("yr", "mon", "longitude", "latitude", "fco2rec", "fco2recflag")
 
 
 def read_observations(
@@ -37,25 +37,28 @@ def read_observations(
     options = options or ReadOptions()
     means = _CellMeans(resolution)
     with naming(path):
-        for piece in _pieces(Path(path), options):
-            means.add(_observations(piece, options))
+        for observations in _pieces(Path(path), options):
+            means.add(observations)
         return means.result()
 
 
-def _pieces(path: Path, options: ReadOptions) -> Iterator[Raw]:
+def _pieces(path: Path, options: ReadOptions) -> Iterator[pd.DataFrame]:
     kind = format_of(path)
     if kind == "netcdf":
         with unpacked(path) as plain, open_dataset(plain, "netcdf4") as dataset:
-            yield from _slabs(dataset, options)
-    elif kind == "text" and (header := _synthesis_header(path, options)):
-        yield from _synthesis_blocks(path, *header)
+            for slab in _slabs(dataset, options):
+                yield _observations(slab, options)
+    elif kind == "text" and (header := _synthesis_header(path)):
+        from oceancarbon.readers.synthesis import read_blocks
+
+        yield from read_blocks(path, *header)
     else:
-        yield as_rows(open_raw(path, options), options)
+        yield _observations(as_rows(open_raw(path, options), options), options)
 
 
-def _slabs(dataset: object, options: ReadOptions) -> Iterator[Raw]:
+def _slabs(dataset: "xr.Dataset", options: ReadOptions) -> Iterator[Raw]:
     """The cells that hold data, a few months at a time. The other variables of SOCAT's file are not read."""
-    raw = from_dataset(dataset, lazy=False)  # type: ignore[arg-type]
+    raw = from_dataset(dataset, lazy=False)
     found = {name: headings[0] for name, headings in candidates(raw.headings, options).items()}
     target = found.get("fco2") or found.get("pco2")
     if target is None or raw.data[target].ndim < 3:
@@ -80,37 +83,15 @@ def _slabs(dataset: object, options: ReadOptions) -> Iterator[Raw]:
         yield replace(raw, data=pd.DataFrame(rows))
 
 
-def _synthesis_header(path: Path, options: ReadOptions) -> tuple[Layout, int] | None:
-    """The layout of SOCAT's synthesis file and the place of its first row, below a table of cruises."""
+def _synthesis_header(path: Path) -> tuple[list[str], int] | None:
+    """The headings of SOCAT's synthesis file and the place of its first row, below a table of cruises."""
     with open_bytes(path) as stream:
         head = stream.read(_HEAD_BYTES)
     mark = head.find(_SYNTHESIS_HEADER)
     end = head.find(b"\n", mark) + 1
     if mark < 0 or not end:
         return None
-    return find_layout(head[head.rfind(b"\n", 0, mark) + 1 : end].decode("latin-1").strip(), options), end
-
-
-def _synthesis_blocks(path: Path, layout: Layout, first_row: int) -> Iterator[Raw]:
-    types = {name: pa.float64() for name in layout.headings if stem(name) in _SYNTHESIS_NUMBERS}
-    labels = pa.dictionary(pa.int32(), pa.string())
-    types |= {name: labels for name in layout.headings if stem(name) in _SYNTHESIS_LABELS}
-    misfits: list[str] = []
-    parsing = parse_options(layout, misfits)
-    parsing.quote_char, parsing.newlines_in_values = False, False
-    reading = pyarrow.csv.ReadOptions(column_names=layout.headings, block_size=BLOCK_BYTES // 4)
-    converting = pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types))
-    with open_bytes(path) as stream:
-        stream.read(first_row)
-        # One block at a time, each ending with a whole row, keeps memory flat.
-        while block := stream.read(BLOCK_BYTES) + stream.readline():
-            try:
-                table = pyarrow.csv.read_csv(pa.BufferReader(block), reading, parsing, converting)
-            except pa.ArrowInvalid as error:
-                raise InputError(
-                    misfits[0] if misfits else f"a row is damaged ({error}); fetch it again"
-                ) from None
-            yield Raw(table.to_pandas())
+    return head[head.rfind(b"\n", 0, mark) + 1 : end].decode("latin-1").split("\t"), end
 
 
 def _observations(raw: Raw, options: ReadOptions) -> pd.DataFrame:
@@ -126,7 +107,7 @@ def _observations(raw: Raw, options: ReadOptions) -> pd.DataFrame:
     needed = ["time", "lat", "lon", "fco2"]
     if missing := [name for name in needed if name not in values]:
         raise InputError(
-            f"it has no {' or '.join(missing)}; observations need time (or year and month), lat, lon and fco2 "
+            f"it has no {' or '.join(missing)}; it needs time (or year and month), lat, lon and fco2 "
             f"(or pco2 and sst), and its columns are {', '.join(raw.headings)}"
         )
     rows = pd.DataFrame({name: values[name] for name in needed})
@@ -137,7 +118,7 @@ def _observations(raw: Raw, options: ReadOptions) -> pd.DataFrame:
 
 
 class _CellMeans:
-    """Sums by cruise, cell and month. Memory grows with the cells observed, not with the rows."""
+    """Sums by cruise, cell and month. Memory grows with the cells visited, not with the rows."""
 
     def __init__(self, resolution: float) -> None:
         if not 0.01 <= resolution <= 180 or abs(180 / resolution - round(180 / resolution)) > 1e-9:
@@ -147,35 +128,43 @@ class _CellMeans:
         self.sums: list[pd.DataFrame] = []
 
     def add(self, observations: pd.DataFrame) -> None:
+        if observations.empty:
+            return
         month = observations["time"].to_numpy().astype("datetime64[M]").astype(np.int64)
-        # The poles belong to the last row of cells. The margin keeps 0.3 / 0.1 from falling short of 3.
-        row, column = (
-            np.minimum(
-                (observations[name].to_numpy(float) + shift) / self.resolution + 1e-9, size - 1
-            ).astype(np.int64)
-            for name, shift, size in (("lat", 90, self.rows), ("lon", 180, 2 * self.rows))
-        )
+        # The north pole belongs to the last row of cells.
+        row = np.minimum(self._steps(observations["lat"], -90), self.rows - 1)
+        column = self._steps(observations["lon"], -540) % (2 * self.rows)
+        cell = (month * self.rows + row) * 2 * self.rows + column
         codes, names = pd.factorize(observations["cruise"], use_na_sentinel=False)
-        numbers = np.array(
-            [self.cruises.setdefault(str(name), len(self.cruises)) for name in names], dtype=int
-        )
+        numbers = np.array([self.cruises.setdefault(str(name), len(self.cruises)) for name in names])
+        # A ship stays in a cell for many rows, so summing each stay leaves little to keep.
+        stays = np.flatnonzero(np.r_[True, (cell[1:] != cell[:-1]) | (codes[1:] != codes[:-1])])
         count = observations["count"].to_numpy(float)
-        terms = {
-            "cell": (month * self.rows + row) * 2 * self.rows + column,
-            "cruise": numbers[codes],
-            "total": observations["fco2"].to_numpy(float) * count,
-            "count": count,
+        sums = {
+            "cell": cell[stays],
+            "cruise": numbers[codes[stays]],
+            "total": np.add.reduceat(observations["fco2"].to_numpy(float) * count, stays),
+            "count": np.add.reduceat(count, stays),
         }
-        self.sums.append(pd.DataFrame(terms).groupby(["cell", "cruise"], sort=False, as_index=False).sum())
+        self.sums.append(pd.DataFrame(sums))
+
+    def _steps(self, degrees: pd.Series, origin: float) -> np.ndarray:
+        # The margin keeps 0.3 / 0.1 from falling short of 3.
+        return ((degrees.to_numpy(float) - origin) / self.resolution + 1e-9).astype(np.int64)
 
     def result(self) -> pd.DataFrame:
-        if not any(len(sums) for sums in self.sums):
+        if not self.sums:
             raise InputError(
                 "it holds no usable fCO2: every row is flagged, or lacks a value, time or position"
             )
         by_cruise = pd.concat(self.sums).groupby(["cell", "cruise"], sort=False).sum()
         by_cruise["fco2"] = by_cruise["total"] / by_cruise["count"]
         cells = by_cruise.groupby("cell").agg({"fco2": "mean", "count": "sum"})
+        if (typical := cells["fco2"].median()) < _LOWEST_MEDIAN:
+            raise InputError(
+                f"its fCO2 is typically {typical:.3g}, far below the ocean's 300 to 400 uatm; "
+                "give the unit in the heading, like fco2 [Pa]"
+            )
         rest, column = np.divmod(cells.index.to_numpy(), 2 * self.rows)
         month, row = np.divmod(rest, self.rows)
         return pd.DataFrame(

@@ -12,7 +12,7 @@ from oceancarbon.readers import dates
 from oceancarbon.readers.cells import refuse_cell
 from oceancarbon.readers.headings import candidates, identify, stem
 from oceancarbon.readers.options import ReadOptions, column_option, unit_option
-from oceancarbon.readers.quality import Quality
+from oceancarbon.readers.quality import Quality, without
 from oceancarbon.readers.raw import Raw
 from oceancarbon.readers.units import PLAUSIBLE, UNITS, convert, is_our_unit, is_per_volume
 
@@ -48,6 +48,31 @@ class Standardiser:
             self._derive_temperature()
         return self.values
 
+    def assume_depth(self, depth: float) -> None:
+        """Before `read`, give data that have no depth the same one throughout."""
+        if own := self.candidates.get("depth") or self.candidates.get("pressure"):
+            raise InputError(f"it gives the depth in {own[0]!r}; leave --depth out")
+        if not PLAUSIBLE["depth"][0] <= depth <= PLAUSIBLE["depth"][1]:
+            raise InputError(f"the depth is {depth:g}; give it in metres below the surface")
+        self.values["depth"] = depth
+
+    def declared_unit(self, name: str) -> str:
+        """The unit that the file or the user gave for a variable that was read, or else nothing."""
+        return self._unit(self.sources[name], name) if name in self.sources else ""
+
+    def gathered(self, values: dict[str, Any]) -> Any:
+        """Results of `read` as a DataFrame or Dataset, without attributes that give the file's units."""
+        if self.raw.is_table:
+            return pd.DataFrame(values, self.raw.data.index, copy=False)
+        import xarray as xr
+
+        return xr.Dataset(
+            {
+                name: (array.dims, array.data) if np.ndim(array) else np.asarray(array)[()]
+                for name, array in values.items()
+            }
+        )
+
     def _heading(self, name: str) -> str:
         first, *others = self.candidates[name]
         for other in others:
@@ -73,7 +98,7 @@ class Standardiser:
             if stem(other) in _CTD:
                 values = values.fillna(self._in_our_unit(self.quality.good(other, name), other, name))
         if name == "lon":
-            values = values.where((values >= -180) & (values < 180), (values + 180) % 360 - 180)
+            values = values - 360 * np.floor((values + 180) / 360)
         self.values[name] = values
         if (unadjusted := self.quality.unadjusted(heading, name)) is not None:
             self.values[f"{name}_raw"] = self._converted(unadjusted, self._unit(heading, name), name)
@@ -107,7 +132,9 @@ class Standardiser:
                 f"{heading!r} is given in {unit!r} yet has negative values, so its sign is in doubt; "
                 f"write it as {UNITS[name]}, or declare that it is with {unit_option(name, UNITS[name])}"
             )
-        _check_range(_sample(converted), heading, name, has_unit=bool(unit))
+        sample = _sample(converted)
+        if _is_within_range(sample, heading, name, has_unit=bool(unit)) and sample.size == converted.size:
+            return converted
         low, high = PLAUSIBLE[name]
         return converted.where((converted >= low) & (converted <= high))
 
@@ -142,7 +169,7 @@ class Standardiser:
     def _read_time(self) -> None:
         found = self._table_times() if self.raw.is_table else self._grid_times()
         if found is not None:
-            self.values["time"] = found.where(~(found.isnull() | self.quality.bad_times()))
+            self.values["time"] = without(found, self.quality.bad_times())
         elif "year" in self.candidates and "year" not in self.values:
             self.values["year"] = self.quality.numbers(self._heading("year"), "year")
 
@@ -196,13 +223,12 @@ class Standardiser:
         return column.copy(data=self._parse_times(cells, heading).reshape(column.shape))
 
 
-def _check_range(sample: np.ndarray, heading: str, name: str, has_unit: bool) -> None:
+def _is_within_range(sample: np.ndarray, heading: str, name: str, has_unit: bool) -> bool:
     """A few impossible values are faults of the data. Many show that the unit or the column is wrong."""
     low, high = PLAUSIBLE[name]
-    known = sample[~np.isnan(sample)]
-    impossible = known[(known < low) | (known > high)]
+    impossible = sample[(sample < low) | (sample > high)]
     expected = f"{low:g} to {high:g}" + ("" if UNITS[name] == "1" else f" {UNITS[name]}")
-    if impossible.size and (2 * impossible.size > known.size or name == "lat"):
+    if impossible.size and (2 * impossible.size > np.sum(~np.isnan(sample)) or name == "lat"):
         raise InputError(
             f"{heading!r} has values like {impossible[0]:g}, but {name} lies within {expected}; give its "
             f"unit with {unit_option(name, 'UNIT')}, or the right column with --column {name}=HEADING"
@@ -210,11 +236,12 @@ def _check_range(sample: np.ndarray, heading: str, name: str, has_unit: bool) ->
     if impossible.size:
         found = f"{impossible.size} values of {heading!r}, like {impossible[0]:g}, lie outside {expected}"
         warnings.warn(f"{found} and are treated as missing", stacklevel=2)
-    if name == "oxygen" and not has_unit and 0 < known.max(initial=0) < _OXYGEN_PER_LITRE_LIMIT:
+    if name == "oxygen" and not has_unit and 0 < np.fmax.reduce(sample, initial=0) < _OXYGEN_PER_LITRE_LIMIT:
         raise InputError(
             f"{heading!r} has no unit and stays below {_OXYGEN_PER_LITRE_LIMIT}, so it may be in ml/l, "
             f"mg/l or umol/kg; say which with {unit_option(name, 'ml/l')}"
         )
+    return impossible.size == 0
 
 
 def _sample(values: Any) -> np.ndarray:

@@ -1,0 +1,212 @@
+"""Tables as people, Windows and spreadsheets save or type them."""
+
+import contextlib
+import gzip
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import oceancarbon as oc
+from oceancarbon.readers import delimited
+
+CLEAN = """\
+id,time,lat,lon,depth,temperature,salinity,note
+007,2015-03-04,22.75,-158.0,5.5,24.512,35.101,Zoë
+008,2015-03-24,-50.1,144.9,1250.5,4.021,34.472,cold
+"""
+HEADER, ROWS = CLEAN.split("\n", 1)
+SEMICOLONS = CLEAN.replace(",", ";")
+EXPECTED = pd.DataFrame(
+    {
+        "time": np.array(["2015-03-04", "2015-03-24"], "datetime64[us]"),
+        "lat": [22.75, -50.1],
+        "lon": [-158.0, 144.9],
+        "depth": [5.5, 1250.5],
+        "temperature": [24.512, 4.021],
+        "salinity": [35.101, 34.472],
+    }
+)
+
+
+def dated(first, second):
+    return CLEAN.replace("2015-03-04", first).replace("2015-03-24", second)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "table.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return oc.read_table(path, **options)
+
+    return read
+
+
+SAME = {
+    "clean": CLEAN,
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "Windows encoding": CLEAN.encode("cp1252"),
+    "Excel's Unicode text": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "semicolons": "sep=;\n" + SEMICOLONS,
+    "decimal commas": SEMICOLONS.replace(".", ","),
+    "thousands points": SEMICOLONS.replace(".", ",").replace("1250", "1.250"),
+    "thousands spaces": SEMICOLONS.replace(".", ",").replace("1250", "1\xa0250"),
+    "thousands commas": CLEAN.replace("1250.5", '"1,250.5"'),
+    "aligned with spaces": CLEAN.replace(",", "   "),
+    "quotes after spaces": "\n".join('"' + row.replace(",", '", "') + '"' for row in CLEAN.splitlines()),
+    "title": "Temperature, salinity and more\nLatitude,22\n\n" + CLEAN,
+    "commented header": "# " + CLEAN,
+    "empty rows": f"{HEADER}\n,,,,,,,\n" + ROWS.replace("\n", "\n  \n") + ",,,,,,,\n",
+    "separator after rows": f"{HEADER}\n" + ROWS.replace("\n", ",\n"),
+    "row of units": f"{HEADER}\n,UTC,°N,°E,[m],degC,1,\n{ROWS}",
+    "row of dashes": f"{HEADER}\n,,-,-,-,-,-,\n{ROWS}",
+    "other headings": f'id, Date ,LATITUDE,Long.,depth_m,"Temp\n(°C)",Sal [PSU],note\n{ROWS}',
+    "typographic minus": CLEAN.replace(",-", ",−"),
+    "hemispheres": CLEAN.replace("22.75", "22°45'N").replace("-158.0", "158W").replace("-50.1", "50 6 S"),
+    "longitude to 360": CLEAN.replace("-158.0", "202"),
+    "day first": dated("04/03/2015", "24/03/2015"),
+    "month first": dated("3/4/2015", "3/24/2015"),
+    "dotted dates": dated("4.3.2015", "24.3.2015"),
+    "month names": dated("4-Mar-15", "24 March 2015"),
+    "year first": dated("2015/3/4", "2015/03/24"),
+    "digits only": dated("20150304", "20150324"),
+    "time zones": dated("2015-03-04T02:00+02:00", "2015-03-24T00:00:00Z"),
+}
+
+
+@pytest.mark.parametrize("content", SAME.values(), ids=SAME)
+def test_a_saved_variant_gives_the_clean_files_result(read, content):
+    table = read(content)
+    pd.testing.assert_frame_equal(table[list(EXPECTED)], EXPECTED)
+    assert table["id"].tolist() == ["007", "008"]
+    assert table["note"].tolist() == ["Zoë", "cold"]
+
+
+REFUSED = {
+    "--date-order": dated("04/03/2015", "05/03/2015"),
+    "order of day, month and year": dated("15/03/04", "15/03/24"),
+    "days since 1899-12-30": dated("42067", "42087"),
+    "'2015-13-04' in data row 1, which is not a date": dated("2015-13-04", "2015-03-24"),
+    "'14:30' in data row 2, which is not a date": dated("2015-03-04", "14:30"),
+    "--decimal": "lat;lon;depth\n10;20;1,250\n",
+    "'<5' in data row 1, which is not a number": CLEAN.replace("5.5", "<5"),
+    "7 cells where the header has 8": CLEAN.replace(",4.021", ""),
+    "temperature lies within -5 to 45": CLEAN.replace("24.512", "297.6").replace("4.021", "277.2"),
+    "lat lies within -90 to 90": "lat,lon\n10,20\n11,21\n144.9,50\n",
+    "ml/l, mg/l or umol/kg": "lat,lon,oxygen\n10,20,4.7\n",
+    "salinity is given in 'g/kg'": "lat,lon,salinity [g/kg]\n10,20,35.2\n",
+    "sign is in doubt": "lat,lon [°W]\n10,-158\n",
+    "could be temperature": "lat,temp,temp\n10,20,21\n",
+    "delete that row": CLEAN + "Total,,,,1256,,,\n",
+    "no rows": HEADER,
+    "no header": ROWS,
+    "is empty": "",
+    "cannot be read": gzip.compress(CLEAN.encode())[:-20],
+    "line is longer": "x" * 200_000,
+    "damaged Parquet": b"PAR1 and no more",
+}
+
+
+@pytest.mark.parametrize(("message", "content"), REFUSED.items(), ids=REFUSED)
+def test_an_ambiguous_or_broken_file_is_refused_with_the_cause(read, message, content):
+    with pytest.raises(oc.InputError, match=rf"table\.csv: .*{message}"):
+        read(content)
+
+
+def test_options_settle_what_is_ambiguous(read):
+    table = read(
+        "Tag;Breite;W;depth\n04/03/2015;10;158;1,250\n",
+        columns={"time": "tag", "lat": "Breite", "lon": "W"},
+        units={"lon": "degrees_west"},
+        date_order="dmy",
+        decimal="comma",
+    )
+    assert table.iloc[0].tolist() == [pd.Timestamp("2015-03-04"), 10, -158, 1.25]
+    serial = read(dated("42067", "42087"), units={"time": "days since 1899-12-30"})
+    assert serial["time"].equals(EXPECTED["time"])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "date,time,lat\n2015-03-04,14:30,1\n",
+        "date,time,lat\n20150304,1430,1\n",
+        "Date (dd/mm/yyyy),Time,lat\n04/03/2015,2:30 PM,1\n",
+        "time,lat\n3/4/2015 2:30 PM,1\n3/14/2015 2:30 PM,1\n",
+        "year,month,day,hour,minute,lat\n2015.0,3,4,14,30,1\n",
+    ],
+)
+def test_a_time_in_several_columns_is_joined(read, content):
+    assert read(content)["time"][0] == pd.Timestamp("2015-03-04 14:30")
+
+
+def test_oxygen_per_litre_is_converted_with_the_samples_density(read):
+    # Seawater of salinity 35 at 25 °C weighs 1023.343 kg/m3 (UNESCO 1983).
+    table = read("temperature,salinity,oxygen_ml_l\n25,35,4.5\n")
+    assert table["oxygen"][0] == pytest.approx(4.5 * 44.6596 / 1.023343, rel=2e-5)
+
+
+def test_potential_temperature_is_not_taken_for_in_situ(read):
+    # UNESCO's (1983) check value: 40 °C at salinity 40 and 10,000 dbar has a potential temperature of 36.891.
+    assert read("theta,salinity,pressure\n36.891,40,10000\n")["temperature"][0] == pytest.approx(40, abs=0.03)
+
+
+def test_fill_values_are_missing_unless_they_could_be_real(read):
+    table = read("lon,depth,temperature,silicate,other\n-99,999,-99,999,-999\n-999,9999,n/a,-9,3\n")
+    np.testing.assert_array_equal(table.to_numpy(), [[-99, 999] + [np.nan] * 3, [np.nan] * 4 + [3]])
+
+
+def test_a_rare_impossible_value_is_missing_and_reported(read):
+    with pytest.warns(UserWarning, match="2374"):
+        table = read("depth,phosphate\n1,2.1\n2,2374\n3,2.2\n")
+    np.testing.assert_array_equal(table["phosphate"], [2.1, np.nan, 2.2])
+
+
+def test_a_zip_archive_gives_its_one_table_and_a_workbook_says_what_to_do(tmp_path):
+    for name, members in (("data.zip", ["data.csv", "README.txt"]), ("book.xlsx", ["xl/workbook.xml"])):
+        with zipfile.ZipFile(tmp_path / name, "w") as archive:
+            for member in members:
+                archive.writestr(member, CLEAN)
+    assert oc.read_table(tmp_path / "data.zip")["depth"].equals(EXPECTED["depth"])
+    with pytest.raises(oc.InputError, match="save the sheet as CSV"):
+        oc.read_table(tmp_path / "book.xlsx")
+
+
+def test_text_past_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(delimited, "MAX_TEXT_BYTES", 1000)
+    with pytest.raises(oc.InputError, match="larger than the limit"):
+        read(gzip.compress(CLEAN.encode() * 100))
+
+
+@given(
+    depths=st.lists(st.integers(0, 600_000), min_size=1, max_size=5),
+    marks=st.sampled_from([("", "."), (",", "."), ("", ","), (".", ","), (" ", ","), ("'", ".")]),
+    separator=st.sampled_from(";\t|"),
+)
+def test_numbers_survive_every_locale(tmp_path_factory, depths, marks, separator):
+    spelled = [f"{depth / 100:,.2f}".translate({ord(","): marks[0], ord("."): marks[1]}) for depth in depths]
+    path = tmp_path_factory.getbasetemp() / "locale.csv"
+    path.write_text(
+        "".join(f"{a}{separator}{b}\n" for a, b in [("lat", "depth"), *((1, x) for x in spelled)])
+    )
+    assert oc.read_table(path)["depth"].tolist() == [depth / 100 for depth in depths]
+
+
+@pytest.mark.filterwarnings("ignore:.*treated as missing")
+@given(
+    st.lists(st.tuples(st.integers(0, len(CLEAN)), st.text(',;"\n\t .-:/#e19T\0é', max_size=3)), max_size=4)
+)
+def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path_factory, edits):
+    text = CLEAN
+    for place, insert in edits:
+        text = text[:place] + insert + text[place + 1 :]
+    path = tmp_path_factory.getbasetemp() / "damaged.csv"
+    path.write_bytes(text.encode())
+    with contextlib.suppress(oc.InputError):
+        assert len(oc.read_table(path)) >= 1
