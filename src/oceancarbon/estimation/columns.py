@@ -34,8 +34,9 @@ class Columns:
         """The position, and those of the measurements that the data have."""
         for choices in (["salinity"], ["lon"], ["lat"], ["depth", "pressure"]):
             if not self._candidates.keys() & choices:
+                held = ", ".join(self._headings) or "nothing"
                 raise InputError(
-                    f"the data have no {' or '.join(choices)}, only {', '.join(self._headings) or 'nothing'}; "
+                    f"the data have no {' or '.join(choices)}, only {held}; "
                     "estimates need lon, lat, depth or pressure, and salinity"
                 )
         names = [*measurements, "lon", "lat", "depth", "pressure"]

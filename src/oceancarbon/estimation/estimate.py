@@ -7,8 +7,6 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from oceancarbon.errors import InputError
 from oceancarbon.estimation.columns import Columns
 from oceancarbon.estimation.equations import MEASUREMENTS, measurements_of
@@ -125,7 +123,7 @@ def _by_measurement(uncertainties: Mapping[str, Any]) -> dict[str, Any]:
     for name, value in uncertainties.items():
         if canonical_name(str(name)) not in MEASUREMENTS:
             raise InputError(f"{name!r} is no predictor; uncertainties apply to {', '.join(MEASUREMENTS)}")
-        if isinstance(value, Real) and np.less(value, 0):
+        if isinstance(value, Real) and float(value) < 0:
             raise InputError(f"the uncertainty of {name} is {value}; give a standard deviation, 0 or more")
     return {str(canonical_name(name)): value for name, value in uncertainties.items()}
 

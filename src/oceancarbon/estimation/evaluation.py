@@ -37,10 +37,14 @@ def evaluate(
 ) -> dict[str, np.ndarray]:
     """Every output of the request, in the shape that the inputs broadcast to."""
     shape = np.broadcast_shapes(*(array.shape for array in inputs.values()))
-    outputs = {name: np.empty(shape, kind) for name, kind in output_types(request).items()}
-    flags = ["external_loop", "buffered", "zerosize_ok"]
+    outputs: dict[str, np.ndarray] = {
+        name: np.empty(shape, kind) for name, kind in output_types(request).items()
+    }
     start = 0
-    for arrays in np.nditer(list(inputs.values()), flags, buffersize=BLOCK_ROWS, order="C"):  # type: ignore[arg-type]
+    blocks = np.nditer(
+        list(inputs.values()), ["external_loop", "buffered", "zerosize_ok"], order="C", buffersize=BLOCK_ROWS
+    )
+    for arrays in blocks:
         samples = Samples(dict(zip(inputs, arrays, strict=True)), per_litre)
         for name, values in _Block(request, samples).outputs():
             outputs[name].reshape(-1)[start : start + samples.size] = values

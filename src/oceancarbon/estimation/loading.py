@@ -18,7 +18,7 @@ def load_parameters(source: str | Path | ParameterSet) -> ParameterSet:
     if source == "bundled":
         source = BUNDLED
     folder = str(source).rstrip("/") if "://" in str(source) else str(Path(source).expanduser().resolve())
-    if source == "esper" or Path(folder, "ESPER_NN.m").is_file():
+    if source == "esper" or Path(folder, "ESPER_NN_Files").is_dir():
         from oceancarbon.estimation.published import published_parameters
 
         return published_parameters(None if source == "esper" else folder)

@@ -110,7 +110,7 @@ class NetworkMethod(Method):
         return total
 
     def _added_variance(self, variable: str, assignment: Assignment) -> Floats:
-        """The squared change for a measurement raised by the user's uncertainty, less that for the default."""
+        """The squared change when a measurement rises by its uncertainty, less that for the default."""
         estimate, variance = self.estimate(variable, assignment), np.zeros(self._samples.size)
         for name, tables in self._raised_tables.items():
             using = {
@@ -151,7 +151,7 @@ class RegressionMethod(Method):
         table = np.zeros((1 + len(predictors), self._samples.size))
         for equation, rows in assignment.items():
             slots = [0, *(1 + predictors.index(name) for name in predictors_of(variable, equation))]
-            table[np.ix_(slots, rows.indices)] = self._local(variable, equation, rows)
+            table[np.array(slots)[:, None], rows.indices] = self._local(variable, equation, rows)
         return table
 
     def _added_variance(self, variable: str, assignment: Assignment) -> Floats:

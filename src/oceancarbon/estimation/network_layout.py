@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from oceancarbon.estimation.equations import EQUATIONS, FILE_NAMES, REGIONS, VARIABLES
 from oceancarbon.estimation.predictors import network_input_names
-from oceancarbon.learning.committee import Committee, Network
+from oceancarbon.learning.committee import Array, Committee, Network
 
 Networks = Mapping[tuple[str, int], tuple[Committee, Committee]]
 
@@ -17,13 +17,26 @@ _LEADING_AXES = (len(VARIABLES), len(EQUATIONS), len(REGIONS))
 _INPUT_COUNTS = [len(network_input_names("dic", equation)) for equation in EQUATIONS]
 
 
+def scaled_range(network: Network) -> tuple[Array, Array]:
+    """The inputs that scale to -1 and 1, which in ESPER are the ends of the training data."""
+    return network.x_offset, network.x_offset + 2 / network.x_gain
+
+
 def stack_networks(networks: Networks, dtype: DTypeLike) -> dict[str, Any]:
     """Arrays over (variable, equation, region), padded with zeros where committees are smaller or absent."""
     pieces: dict[str, dict[tuple[int, ...], ArrayLike]] = {}
-    for (variable, equation), committees in networks.items():
-        for region, committee in enumerate(committees):
+    for (variable, equation), pair in networks.items():
+        for region, committee in enumerate(pair):
             for name, values in _named_arrays(committee).items():
                 pieces.setdefault(name, {})[VARIABLES.index(variable), equation - 1, region] = values
+
+    # Leave out what loading can infer, so that ESPER's set keeps exactly its own layout.
+    committees = [committee for pair in networks.values() for committee in pair]
+    if all(np.array_equal(scaled_range(c.members[0]), (c.lowest, c.highest)) for c in committees):
+        pieces = {name: placed for name, placed in pieces.items() if name not in ("x_lowest", "x_highest")}
+    for name in [name for name in pieces if name.endswith("_units")]:
+        if len(set(map(str, pieces[name].values()))) == 1:
+            del pieces[name]
 
     arrays = {
         "variables": np.array(list(FILE_NAMES.values())),
@@ -67,8 +80,8 @@ def _named_arrays(committee: Committee) -> dict[str, ArrayLike]:
 def _committee(arrays: Mapping[str, Any], place: tuple[int, int, int]) -> Committee:
     members = tuple(_member(arrays, place, int(k)) for k in np.flatnonzero(arrays["y_gain"][place]))
     first = members[0]
-    if "x_lowest" not in arrays:  # ESPER scales the training range to -1..1
-        return Committee(members, first.x_offset, first.x_offset + 2 / first.x_gain)
+    if "x_lowest" not in arrays:
+        return Committee(members, *scaled_range(first))
     inputs = first.x_offset.size
     return Committee(members, arrays["x_lowest"][place][:inputs], arrays["x_highest"][place][:inputs])
 

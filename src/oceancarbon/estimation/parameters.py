@@ -12,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import DTypeLike
 
-from oceancarbon.errors import InputError
+from oceancarbon.errors import InputError, ServiceError
 from oceancarbon.estimation.equations import FILE_NAMES
 from oceancarbon.estimation.fields import AnthropogenicCarbon, Grid, Regressions
 from oceancarbon.estimation.network_layout import Networks, stack_networks, unstack_networks
@@ -20,6 +20,7 @@ from oceancarbon.estimation.uncertainty import UncertaintyTable
 
 FORMAT_VERSION = 1
 MANIFEST = "parameters.json"
+_PUBLISHED = {"format": FORMAT_VERSION, "name": "esper", "ph": "measured"}
 _TABLE_PARTS = ("nodes", "rmse", "triangles")
 
 Arrays = dict[str, Any]
@@ -64,7 +65,7 @@ class ParameterSet:
             ),
         }
         for variable, regressions in self.regressions.items():
-            files[regression_file(variable)] = pack_regressions(regressions, dtype)
+            files[_regression_file(variable)] = _pack_regressions(regressions, dtype)
         manifest = {
             "format": FORMAT_VERSION,
             "name": self.name,
@@ -78,11 +79,12 @@ class ParameterSet:
 
     def save(self, url: str | Path, dtype: DTypeLike = np.float32) -> None:
         """Write to a folder, local or at any fsspec URL. Its checksums keep a partial write from loading."""
-        import fsspec
+        from oceancarbon.store.location import filesystem
 
-        for name, content in reversed(self.to_files(dtype).items()):
-            with fsspec.open(f"{url}/{name}", "wb") as file:
-                file.write(content)
+        system, folder = filesystem(str(url))
+        system.makedirs(folder, exist_ok=True)
+        for name, content in reversed(self.to_files(dtype).items()):  # the manifest first
+            system.pipe_file(f"{folder}/{name}", content)
 
     @classmethod
     def load(cls, url: str | Path) -> "ParameterSet":
@@ -91,31 +93,25 @@ class ParameterSet:
             return _load(str(url).rstrip("/"))
         except InputError:
             raise
-        except (KeyError, IndexError, ValueError, EOFError, zipfile.BadZipFile) as error:
+        except (LookupError, TypeError, ValueError, EOFError, zipfile.BadZipFile) as error:
             raise InputError(
-                f"the parameters at {public_url(url)} are damaged ({error!r}); copy or train them again"
+                f"the parameters at {_public(url)} are damaged ({error!r}); copy or train them again"
             ) from error
 
 
-def regression_file(variable: str) -> str:
+def _regression_file(variable: str) -> str:
     return f"lir_{FILE_NAMES[variable]}.npz"
 
 
-def pack_regressions(regressions: Regressions, dtype: DTypeLike) -> bytes:
+def _pack_regressions(regressions: Regressions, dtype: DTypeLike) -> bytes:
     tables = {f"eq{number}": np.asarray(table, dtype) for number, table in regressions.coefficients.items()}
     return _pack(_axes(regressions.grid) | {"nodes": regressions.nodes} | tables)
 
 
-def unpack_regressions(content: bytes) -> Regressions:
+def _unpack_regressions(content: bytes) -> Regressions:
     arrays = _unpack(content)
     tables = {int(name[2:]): arrays[name] for name in arrays if name.startswith("eq")}
     return Regressions(_grid(arrays), arrays["nodes"].astype(np.int32), tables)
-
-
-def public_url(url: str | Path) -> str:
-    """The URL without a password or a signed query, for messages."""
-    scheme, separator, rest = str(url).partition("://")
-    return scheme + separator + rest.partition("?")[0].rpartition("@")[2]
 
 
 class OnDemand(Mapping[Any, Any]):
@@ -144,20 +140,20 @@ class OnDemand(Mapping[Any, Any]):
 
 def _load(folder: str) -> ParameterSet:
     stored = read_file(folder, MANIFEST)
-    manifest = json.loads(stored) if stored else {"format": FORMAT_VERSION, "name": "esper", "ph": "measured"}
+    manifest: dict[str, Any] = _PUBLISHED if stored is None else json.loads(stored)
     if manifest["format"] != FORMAT_VERSION or manifest["ph"] not in ("measured", "calculated"):
-        raise InputError(f"{MANIFEST} at {public_url(folder)} is of an unknown format; upgrade oceancarbon")
+        raise InputError(f"{MANIFEST} at {_public(folder)} is of an unknown format; upgrade oceancarbon")
     checksums = manifest.get("sha256", {})
 
     def verified(name: str) -> bytes:
         content = read_file(folder, name)
         if content is None:
             raise InputError(
-                f"there is no {name} in {public_url(folder)}; parameters must be 'bundled', 'esper' "
+                f"there is no {name} in {_public(folder)}; parameters must be 'bundled', 'esper' "
                 "or a folder of parameters, such as `oceancarbon train` writes"
             )
         if name in checksums and hashlib.sha256(content).hexdigest() != checksums[name]:
-            raise InputError(f"{name} in {public_url(folder)} differs from its checksum; copy it again")
+            raise InputError(f"{name} in {_public(folder)} differs from its checksum; copy it again")
         return content
 
     contents = [verified(name) for name in ("networks.npz", "cant2002.npz", "uncertainty.npz")]
@@ -175,8 +171,8 @@ def _load(folder: str) -> ParameterSet:
         anthropogenic=AnthropogenicCarbon(_grid(carbon), carbon["cant"], **growth),
         ph=manifest["ph"],
         regressions=OnDemand(
-            [variable for variable in FILE_NAMES if regression_file(variable) in checksums],
-            lambda variable: unpack_regressions(verified(regression_file(variable))),
+            [variable for variable in FILE_NAMES if _regression_file(variable) in checksums],
+            lambda variable: _unpack_regressions(verified(_regression_file(variable))),
         ),
         credit=manifest.get("credit", ""),
         checksum=hashlib.sha256(stored or b"".join(contents)).hexdigest()[:12],
@@ -184,15 +180,26 @@ def _load(folder: str) -> ParameterSet:
 
 
 def read_file(folder: str, name: str) -> bytes | None:
+    """The file's content, or None if it does not exist."""
     try:
         if "://" not in folder:  # spares a local call the import of fsspec
             return Path(folder, name).expanduser().read_bytes()
-        import fsspec
+        from oceancarbon.store.location import filesystem
 
-        with fsspec.open(f"{folder}/{name}", "rb") as file:
-            return file.read()
+        system, path = filesystem(f"{folder}/{name}")
+        return system.cat_file(path)
     except (FileNotFoundError, NotADirectoryError):
         return None
+    except Exception as error:  # each file system has its own exceptions
+        raise ServiceError(
+            _public(f"cannot read {folder}/{name} ({error}); check the address and access")
+        ) from None
+
+
+def _public(text: str | Path) -> str:
+    from oceancarbon.store.location import redact
+
+    return redact(str(text))
 
 
 def _pack(arrays: Arrays) -> bytes:

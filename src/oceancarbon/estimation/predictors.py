@@ -45,9 +45,9 @@ def potential_temperature(salinity: ArrayLike, temperature: ArrayLike, pressure:
 
 def in_situ_temperature(salinity: ArrayLike, theta: ArrayLike, pressure: ArrayLike) -> Floats:
     """The inverse of `potential_temperature`."""
-    temperature = np.asarray(theta, np.float64)
+    temperature = target = np.asarray(theta, np.float64)
     for _ in range(6):  # each pass gains more than a digit
-        temperature = temperature + (theta - potential_temperature(salinity, temperature, pressure))
+        temperature = temperature + (target - potential_temperature(salinity, temperature, pressure))
     return temperature
 
 

@@ -52,7 +52,7 @@ class Samples:
         self.rejected = np.zeros(self.size, np.uint8)
         self.values = values = {name: np.array(given[name], np.float64) for name in given if name in _BITS}
         for name, column in values.items():
-            if _reject(column, *_LIMITS[name], *_NINES.get(name, (0.0, 0.0)), self.rejected, _BITS[name]):
+            if _reject(column, _LIMITS[name], _NINES.get(name, (0.0, 0.0)), self.rejected, _BITS[name]):
                 _refuse_mix_up(name, given[name])
 
         if "pressure" in values:
@@ -111,10 +111,14 @@ def _refuse_mix_up(name: str, given: np.ndarray) -> None:
 
 @njit(cache=True, nogil=True)
 def _reject(
-    values: Floats, low: float, high: float, nines: float, ten: float, rejected: NDArray[np.uint8], bit: int
+    values: Floats,
+    limits: tuple[float, float],
+    fills: tuple[float, float],
+    rejected: NDArray[np.uint8],
+    bit: int,
 ) -> int:
     """Replace impossible values by NaN, mark their rows with `bit`, and count them."""
-    count = 0
+    (low, high), (nines, ten), count = limits, fills, 0
     for i in range(values.size):
         count += (values[i] < low) | (values[i] > high) | ((values[i] >= nines) & (values[i] < ten))
     for i in range(values.size if count else 0):

@@ -64,7 +64,7 @@ class _Packed(NamedTuple):
     mean. Its row of `sources` is the first activation that it reads and the one after the last.
     """
 
-    centre: Floats
+    centre: Array
     gain: Floats
     parameters: Array
     sources: Indices

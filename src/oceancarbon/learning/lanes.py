@@ -19,6 +19,9 @@ from numba.extending import intrinsic, models, overload, register_model
 # Two AVX2 registers.
 LANE_BYTES = 64
 
+# Type checkers would count the typing context among an intrinsic's arguments.
+_intrinsic: Callable[..., Callable[..., Any]] = intrinsic
+
 
 class Lanes(types.Type):
     def __init__(self, dtype: Any) -> None:
@@ -61,7 +64,7 @@ def _lane_wise(emit: Callable[..., Any], *operands: Any) -> Any:
     return lanes(*operands), generate
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, array: Any, start: Any) -> Any:
     """The values of a flat array from `start` on. Bounds are not checked."""
 
@@ -71,7 +74,7 @@ def load(_: Any, array: Any, start: Any) -> Any:
     return Lanes(array.dtype)(array, types.intp), generate
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     """Write into a flat array from `start` on. Bounds are not checked."""
 
@@ -81,7 +84,7 @@ def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     return types.none(array, types.intp, Lanes(array.dtype)), generate
 
 
-@intrinsic
+@_intrinsic
 def spread(_: Any, array: Any, index: Any) -> Any:
     """One element of a flat array, in every lane. Bounds are not checked."""
     lanes = Lanes(array.dtype)
@@ -93,7 +96,7 @@ def spread(_: Any, array: Any, index: Any) -> Any:
     return lanes(array, types.intp), generate
 
 
-@intrinsic
+@_intrinsic
 def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     """a b + c, in one instruction where the processor has one."""
 
@@ -106,7 +109,7 @@ def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     return _lane_wise(emit, a, b, c)
 
 
-@intrinsic
+@_intrinsic
 def clip(_: Any, lanes: Any, lowest: Any, highest: Any) -> Any:
     """Limit to a range. NaN stays NaN."""
 
@@ -118,7 +121,7 @@ def clip(_: Any, lanes: Any, lowest: Any, highest: Any) -> Any:
 
 
 def _define_operator(function: Callable[..., Any], instruction: str) -> None:
-    @intrinsic
+    @_intrinsic
     def apply(_: Any, a: Any, b: Any) -> Any:
         return _lane_wise(lambda builder, x, y: getattr(builder, instruction)(x, y), a, b)
 
