@@ -72,7 +72,8 @@ def grid():
 
 def test_the_users_cells_stay_as_they_were_beside_the_estimates(cruise):
     output = run(cruise, cruise.with_name("out.csv"))
-    assert [row[:9] for row in rows(output)] == rows(cruise)
+    for written, given in zip(output.read_text("utf-8").splitlines(), CRUISE.splitlines(), strict=True):
+        assert written.startswith(given + ",")
     table, expected = pd.read_csv(output), oc.estimate(SAMPLES, ["dic", "ph"])
     for name in ("dic_estimate", "ph_estimate", "dic_uncertainty", "dic_equation"):
         assert_allclose(table[name][:2], expected[name])
@@ -97,6 +98,15 @@ def test_decimal_commas_and_a_row_of_units_are_not_lost_in_the_output(tmp_path):
     output = run(source, tmp_path / "out.csv", variables="nitrate")
     assert rows(output)[1][:6] == ["22.75", "-158", "1000", "4.02", "34.47", "1.1"]
     assert oc.read_table(output)["oxygen"].equals(oc.read_table(source)["oxygen"])
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".zarr"])
+def test_flags_under_one_repeated_heading_stay_with_their_columns(tmp_path, suffix):
+    header = "lat,lon,depth,Salinity[pss],QF,Oxygen[µmol/kg],QF"
+    (tmp_path / "in.txt").write_text(header + "\n0,-30,5,35,0,200,8\n", encoding="utf-8")
+    output = run(tmp_path / "in.txt", tmp_path / f"out{suffix}", variables="nitrate")
+    assert_array_equal(oc.read_table(output)[["salinity", "oxygen"]], [[35, np.nan]])
+    assert suffix == ".zarr" or rows(output)[0][:7] == header.split(",")
 
 
 def test_options_reach_the_estimate(tmp_path):
@@ -218,12 +228,14 @@ def test_a_mistake_is_named_with_its_remedy(tmp_path, cruise, target, options, m
 
 
 def test_the_command_imports_no_heavy_library_that_it_does_not_need(cruise):
-    script = "import sys; from oceancarbon.cli import app; app(sys.argv[1:], result_action='return_value'); print(*sys.modules)"
+    script = (
+        "import atexit, sys, oceancarbon.cli as cli; atexit.register(lambda: print(*sys.modules)); cli.main()"
+    )
     arguments = ["estimate", cruise, cruise.with_name("out.csv"), "--variables", "dic"]
     modules = subprocess.run(
         [sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True
     )
-    assert not {"prefect", "ray", "xarray", "dask"} & set(modules.stdout.split())
+    assert {"pandas", "prefect", "ray", "xarray", "dask"} & set(modules.stdout.split()) == {"pandas"}
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".nc", ".zarr"])

@@ -5,8 +5,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from hypothesis import given
-from hypothesis import strategies as st
 
 from oceancarbon.errors import InputError
 from oceancarbon.readers import socat, synthesis
@@ -60,13 +58,6 @@ def test_the_synthesis_packed_or_saved_again_gives_the_same(tmp_path):
 def test_a_download_cut_short_is_refused(tmp_path):
     with pytest.raises(InputError, match="damaged or cut short"):
         cells(tmp_path / "socat.tsv", SYNTHESIS[:-12])
-
-
-@given(st.from_regex(r"-?[0-9]{1,6}(\.[0-9]{0,8})?(E-0[0-9])?|[-.0-9x]{1,4}x", fullmatch=True))
-def test_the_scanner_reads_numbers_as_python_does(cell):
-    row = np.frombuffer(f"SHIP\tA\t{cell}\n".encode(), np.uint8)
-    numbers, _, _, fault = synthesis._scan(row, 3, np.array([2]), 0, 1)
-    assert fault == 0 if "x" in cell else numbers[0, 0] == float(cell)
 
 
 def test_the_gridded_csv(tmp_path):

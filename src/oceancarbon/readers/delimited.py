@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from typing import IO
 
 import charset_normalizer
@@ -16,6 +16,7 @@ import pyarrow.csv
 from oceancarbon.errors import InputError
 from oceancarbon.readers.cells import MISSING
 from oceancarbon.readers.headings import identify, stem
+from oceancarbon.readers.names import split_unit
 from oceancarbon.readers.options import ReadOptions
 from oceancarbon.readers.units import UNITS
 
@@ -38,6 +39,7 @@ class Layout:
     """`start` and `end` are the places in the text of the header and of the first row of data."""
 
     separator: str
+    written: list[str]
     headings: list[str]
     units: dict[str, str]
     start: int
@@ -92,13 +94,14 @@ def find_layout(text: str, options: ReadOptions) -> Layout:
     below = _RECORD.match(text, header.end())
     assert below is not None
     units = _units(headings, _split(below[0].rstrip("\n"), separator))
-    return Layout(separator, headings, units, header.start(), below.end() if units else header.end())
+    return Layout(separator, cells, headings, units, header.start(), below.end() if units else header.end())
 
 
 def _distinct(cells: list[str]) -> list[str]:
     headings, seen = [], Counter[str]()
-    for cell in cells:
-        heading = cell
+    for previous, cell in pairwise(["", *cells]):
+        # ODV calls every column of flags QF, and means the column before it.
+        heading = cell = f"{split_unit(previous)[0]}_QF" if cell == "QF" else cell
         while seen[heading]:
             heading = f"{cell}.{seen[cell]}"
             seen[cell] += 1
@@ -122,7 +125,7 @@ def _units(headings: list[str], cells: list[str]) -> dict[str, str]:
     return row if words and not dated and not any(map(_NUMERIC.match, words)) else {}
 
 
-def parse_options(layout: Layout, misfits: list[str]) -> pyarrow.csv.ParseOptions:
+def _parse_options(layout: Layout, misfits: list[str]) -> pyarrow.csv.ParseOptions:
     """Arrow's options. Rows of the wrong width that are no comment or end mark are put in `misfits`."""
 
     def on_misfit(row: pyarrow.csv.InvalidRow) -> str:
@@ -139,8 +142,8 @@ def parse_options(layout: Layout, misfits: list[str]) -> pyarrow.csv.ParseOption
     )
 
 
-def read_cells(stream: IO[bytes], options: ReadOptions) -> tuple[pd.DataFrame, dict[str, str], str]:
-    """Every cell as text without padding, the units of a row of units, and the text above the header."""
+def read_cells(stream: IO[bytes], options: ReadOptions) -> tuple[pd.DataFrame, Layout, str]:
+    """Every cell as text without padding, the layout, and the text above the header."""
     data = stream.read(MAX_TEXT_BYTES + 1)
     if len(data) > MAX_TEXT_BYTES:
         raise InputError(
@@ -154,18 +157,19 @@ def read_cells(stream: IO[bytes], options: ReadOptions) -> tuple[pd.DataFrame, d
     preamble, body = text[: layout.start], _regular(text[layout.end :], layout)
     del text
     table = _parse(body, layout)
-    return table.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow")), layout.units, preamble
+    return table.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow")), layout, preamble
 
 
 def _regular(body: str, layout: Layout) -> bytes:
     """The rows as Arrow reads them."""
-    if (end := body.find("\nEND_DATA")) >= 0:
+    # Looking for one character is many times quicker than looking for several, so that comes first.
+    if "_" in body and (end := body.find("\nEND_DATA")) >= 0:
         body = body[:end]
     if layout.separator == " ":
         body = re.sub(r'("[^"\n]*")| +', lambda gap: gap[1] or "\t", re.sub(r"(?m)^ +| +$", "", body))
-    elif f'{layout.separator} "' in body:
+    elif '"' in body and f'{layout.separator} "' in body:
         body = re.sub(rf'("[^"]*")|(?<=[{layout.separator}]) +(?=")', r"\1", body)
-    return (body + "\n").encode()
+    return body.encode() or b"\n"
 
 
 def _parse(body: bytes, layout: Layout) -> pa.Table:
@@ -178,7 +182,7 @@ def _parse(body: bytes, layout: Layout) -> pa.Table:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(body),
             pyarrow.csv.ReadOptions(column_names=headings, block_size=2**22),
-            parse_options(layout, misfits),
+            _parse_options(layout, misfits),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(headings, pa.large_string())),
         )
     except pa.ArrowInvalid as error:

@@ -95,7 +95,7 @@ class Quality:
         """A float sensor's values before adjustment, unless they are flagged as beyond repair."""
         if not self._is_raw_sensor(heading, name):
             return None
-        bad = self._flagged_in_odv(heading, (8,)) | self._flagged(stem(heading) + "qc", (4, 9))
+        bad = self._flagged(stem(heading) + "qf", (8,)) | self._flagged(stem(heading) + "qc", (4, 9))
         return without(self.numbers(heading, name), bad)
 
     def bad_times(self) -> Any:
@@ -106,10 +106,9 @@ class Quality:
         return from_float and name in SENSORS and not stem(heading).endswith("adjusted")
 
     def _rejected(self, heading: str, name: str) -> Any:
-        if "qf" in self.by_stem:
-            return self._flagged_in_odv(heading, _BAD_IN_ODV.get(name, (4, 8)))
         key = stem(heading)
         bad: dict[str, tuple[object, ...]] = {key + ending: flags for ending, flags in _BAD_BY_ENDING.items()}
+        bad[key + "qf"] = _BAD_IN_ODV.get(name, (4, 8))
         bad |= _BAD_BY_NAME.get(name, {})
         if key in _FROM_BOTTLE:
             bad |= _LEAKING_BOTTLE
@@ -117,11 +116,6 @@ class Quality:
             # CCHDO's NetCDF files keep WOCE's flags, in which 1 marks an uncalibrated CTD.
             bad[key + "qc"] = _BAD_BY_ENDING["flagw"]
         return reduce(or_, (self._flagged(column, flags) for column, flags in bad.items()))
-
-    def _flagged_in_odv(self, heading: str, flags: tuple[int, ...]) -> Any:
-        """In ODV's layout, a column's flags stand in the next column."""
-        following = self.raw.headings[self.raw.headings.index(heading) + 1 :][:1]
-        return self._among(following[0], flags) if following and stem(following[0]) == "qf" else False
 
     def _flagged(self, key: str, flags: tuple[object, ...]) -> Any:
         return self._among(self.by_stem[key], flags) if key in self.by_stem else False

@@ -27,13 +27,17 @@ CHUNK_CELLS = 2_000_000
 
 @dataclass(frozen=True)
 class Raw:
-    """`data` is a DataFrame or a Dataset. From delimited text, every cell is text."""
+    """`data` is a DataFrame or a Dataset. From delimited text, every cell is text.
+
+    `written` gives the file's own heading for each column that was renamed because its heading repeats.
+    """
 
     data: Any
     units: dict[str, str] = field(default_factory=dict)
     from_text: bool = False
     preamble: str = ""
     decimal: DecimalMark | None = None
+    written: dict[str, str] = field(default_factory=dict)
 
     @property
     def is_table(self) -> bool:
@@ -72,8 +76,9 @@ def open_raw(source: str | Path, options: ReadOptions) -> Raw:
             with unpacked(path) as plain:
                 return _from_parquet(plain, options)
     with open_bytes(path) as stream:
-        cells, units, preamble = read_cells(stream, options)
-    return Raw(cells, units, True, preamble, _decimal(cells, options))
+        cells, layout, preamble = read_cells(stream, options)
+    written = dict(zip(layout.headings, layout.written, strict=True))
+    return Raw(cells, layout.units, True, preamble, _decimal(cells, options), written)
 
 
 def _decimal(frame: pd.DataFrame, options: ReadOptions) -> DecimalMark | None:

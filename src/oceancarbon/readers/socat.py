@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from oceancarbon.errors import InputError
-from oceancarbon.readers.files import format_of, naming, open_bytes, unpacked
+from oceancarbon.readers import synthesis
+from oceancarbon.readers.files import format_of, naming, unpacked
 from oceancarbon.readers.headings import candidates
 from oceancarbon.readers.options import ReadOptions
 from oceancarbon.readers.raw import Raw, as_rows, from_dataset, open_dataset, open_raw
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
 SLAB_CELLS = 2**22
 # Single cells go lower, but a whole file does only in the wrong unit.
 _LOWEST_MEDIAN = 70
-_HEAD_BYTES = 2**24
-_SYNTHESIS_HEADER = b"\tQC_Flag\tyr\t"
 
 
 def read_observations(
@@ -48,10 +47,8 @@ def _pieces(path: Path, options: ReadOptions) -> Iterator[pd.DataFrame]:
         with unpacked(path) as plain, open_dataset(plain, "netcdf4") as dataset:
             for slab in _slabs(dataset, options):
                 yield _observations(slab, options)
-    elif kind == "text" and (header := _synthesis_header(path)):
-        from oceancarbon.readers.synthesis import read_blocks
-
-        yield from read_blocks(path, *header)
+    elif kind == "text" and (header := synthesis.find_header(path)):
+        yield from synthesis.read_blocks(path, *header)
     else:
         yield _observations(as_rows(open_raw(path, options), options), options)
 
@@ -81,17 +78,6 @@ def _slabs(dataset: "xr.Dataset", options: ReadOptions) -> Iterator[Raw]:
         sizes = arrays[target].sizes
         rows = {name: values.set_dims(sizes).to_numpy()[observed] for name, values in arrays.items()}
         yield replace(raw, data=pd.DataFrame(rows))
-
-
-def _synthesis_header(path: Path) -> tuple[list[str], int] | None:
-    """The headings of SOCAT's synthesis file and the place of its first row, below a table of cruises."""
-    with open_bytes(path) as stream:
-        head = stream.read(_HEAD_BYTES)
-    mark = head.find(_SYNTHESIS_HEADER)
-    end = head.find(b"\n", mark) + 1
-    if mark < 0 or not end:
-        return None
-    return head[head.rfind(b"\n", 0, mark) + 1 : end].decode("latin-1").split("\t"), end
 
 
 def _observations(raw: Raw, options: ReadOptions) -> pd.DataFrame:

@@ -1,7 +1,5 @@
 """Write a file that was read, with new columns beside its own, all at once or not at all."""
 
-import csv
-import io
 import re
 import tempfile
 import warnings
@@ -14,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from oceancarbon.errors import InputError
 from oceancarbon.readers.cells import NUMBER, matches, typed, with_decimal_points
 from oceancarbon.readers.files import Format, is_zarr
 from oceancarbon.readers.headings import identify
+from oceancarbon.readers.names import split_unit
 from oceancarbon.readers.raw import Raw, as_strings
 from oceancarbon.readers.units import UNITS, is_our_unit
 
@@ -34,6 +32,7 @@ _FORMATS: dict[str, Format] = {
     ".nc": "netcdf",
     ".zarr": "zarr",
 }
+_ROWS_AT_ONCE = 100_000
 _FORMULA = r"(?s)\s*[=@+-].+"
 # How values are stored, as against how one format lays them out.
 _PORTABLE_ENCODING = (
@@ -135,7 +134,7 @@ def _as_written(raw: Raw) -> pd.DataFrame:
             found and unit and found.name in UNITS and not found.unit and not is_our_unit(unit, found.name)
         )
         columns[f"{heading} [{unit}]" if foreign else heading] = cells
-    return pd.DataFrame(columns, copy=False)
+    return pd.DataFrame(columns, copy=False).rename(columns=raw.written)
 
 
 def _inert(text: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -146,27 +145,27 @@ def _inert(text: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.if_else(formula, pc.utf8_replace_slice(text, 0, 0, "'"), text)
 
 
+def _cells(values: pd.Series) -> pa.ChunkedArray:
+    """A column as CSV spells it. Arrow's own writer would put every text in quotes, or none."""
+    if values.dtype.kind in "Mm":
+        values = values.astype(str).where(values.notna())
+    if values.dtype.kind != "O":
+        return pc.cast(pa.array(values), pa.large_string()).fill_null("")
+    text = _inert(pa.array(values.astype("string[pyarrow]"))).fill_null("")
+    special = pc.match_substring_regex(text, '[,;"\t\r\n]')
+    if not pc.any(special).as_py():
+        return text
+    quoted = pc.replace_substring_regex(pc.replace_substring(text, '"', '""'), "(?s)^(.*)$", r'"\1"')
+    return pc.if_else(special, quoted, text)
+
+
 def _write_text(frame: pd.DataFrame, path: Path, separator: str) -> None:
-    columns, needs_quotes = [], False
-    for _, values in frame.items():
-        if values.dtype.kind == "O":
-            column = _inert(pa.array(values.astype("string[pyarrow]")))
-            needs_quotes |= bool(pc.any(pc.match_substring_regex(column, '[,;"\t\r\n]')).as_py())
-        elif values.dtype.kind in "Mm":
-            column = pa.array(values.astype(str).where(values.notna()))
-        else:
-            column = pa.array(values)
-        columns.append(column)
-    header = io.StringIO()
-    csv.writer(header, delimiter=separator, lineterminator="\n").writerow(
-        _inert(pa.array(list(frame))).to_pylist()
-    )
-    options = pyarrow.csv.WriteOptions(
-        include_header=False, delimiter=separator, quoting_style="needed" if needs_quotes else "none"
-    )
-    with path.open("wb") as file:
-        file.write(header.getvalue().encode())
-        pyarrow.csv.write_csv(pa.table(columns, names=list(frame)), file, options)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.write(separator.join(_cells(pd.Series(list(frame))).to_pylist()) + "\n")
+        for start in range(0, len(frame), _ROWS_AT_ONCE):
+            columns = [_cells(values) for _, values in frame.iloc[start : start + _ROWS_AT_ONCE].items()]
+            lines = pc.binary_join_element_wise(*columns, pa.scalar(separator, pa.large_string()))
+            file.write("\n".join(lines.to_pylist()) + "\n")
 
 
 def _unused(name: str, taken: Collection[str]) -> str:
@@ -181,14 +180,16 @@ def _table_as_dataset(raw: Raw) -> "xr.Dataset":
         # NetCDF and Zarr allow no slash in a name, and only some first characters.
         name = heading
         if not re.fullmatch(r"\w[^/\x00-\x1f]*", name):
-            found = identify(heading)
-            name = found.name if found else re.sub(r"\W+", "_", heading).strip("_") or "unnamed"
+            name = re.sub(r"\W+", "_", split_unit(heading)[0]).strip("_") or "unnamed"
             name = _unused(name, {*variables, *raw.headings})
         if isinstance(column.dtype, pd.DatetimeTZDtype):
             column = column.dt.tz_convert(None)
         values = as_strings(column.to_numpy()) if column.dtype.kind == "O" else column.to_numpy()
-        unit = raw.unit(heading) if values.dtype.kind in "fiu" else ""
-        attributes = {"units": unit, "long_name": heading if name != heading else ""}
+        unit = raw.unit(heading) or split_unit(heading)[1]
+        attributes = {
+            "units": unit if values.dtype.kind in "fiu" else "",
+            "long_name": heading if name != heading else "",
+        }
         variables[name] = (
             _unused("row", raw.headings),
             values,
