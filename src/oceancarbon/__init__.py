@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from oceancarbon.errors import InputError as InputError
     from oceancarbon.errors import OceanCarbonError as OceanCarbonError
     from oceancarbon.estimation.estimate import estimate as estimate
+    from oceancarbon.estimation.floats import calibrate_float as calibrate_float
     from oceancarbon.readers.tables import read_table as read_table
     from oceancarbon.seawater.carbonate import carbonate as carbonate
     from oceancarbon.seawater.flux import air_sea_flux as air_sea_flux
@@ -23,6 +24,7 @@ _HOMES = {
     "open_product": "store.products",
     "versions": "store.products",
     "air_sea_flux": "seawater.flux",
+    "calibrate_float": "estimation.floats",
     "carbonate": "seawater.carbonate",
     "estimate": "estimation.estimate",
 }

@@ -18,6 +18,6 @@ app.command(products.versions)
 
 def main() -> None:
     try:
-        app()
+        app(sys.argv[1:])
     except OceanCarbonError as error:
         sys.exit(f"error: {error}")

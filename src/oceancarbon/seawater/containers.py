@@ -61,7 +61,7 @@ def _as_array(name: str, value: Any, dtype: Any) -> np.ndarray:
         if is_series(value):
             return value.to_numpy(dtype=dtype, na_value=np.nan)
         if isinstance(value, np.ma.MaskedArray):
-            return value.astype(dtype).filled(np.nan)
+            return np.ma.filled(value.astype(dtype), np.nan)
         return np.asarray(value, dtype=dtype)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold numbers only: {error}") from None
