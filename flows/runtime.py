@@ -1,6 +1,8 @@
 """Run flows from a terminal: on the Prefect server that the user has set, or else on a private one."""
 
+import atexit
 import os
+import shutil
 import socket
 import tempfile
 import threading
@@ -8,6 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import copy_context
+from functools import cache
 from typing import Any
 
 from oceancarbon.errors import ServiceError
@@ -36,14 +39,18 @@ def orchestration(store: str, ray: str | None) -> Iterator[None]:
     for name, value in _DEFAULTS.items():
         os.environ.setdefault(name, value)
     console.print("Starting Prefect")
-    from prefect.settings import get_current_settings
+    from prefect.events.worker import EventsWorker
+    from prefect.settings import get_current_settings, temporary_settings
 
     if url := get_current_settings().api.url:
         _check_server(url)
         yield
-    else:
-        with _private_server():
+        return
+    with temporary_settings(_private_server()):
+        try:
             yield
+        finally:
+            EventsWorker.drain_all()
 
 
 def _check_server(url: str) -> None:
@@ -56,43 +63,34 @@ def _check_server(url: str) -> None:
             )
 
 
-@contextmanager
-def _private_server() -> Iterator[None]:
-    """An ephemeral server on a thread, with a database of its own.
+@cache
+def _private_server() -> dict[Any, Any]:
+    """Start an ephemeral server on a thread, for the life of the process, and return its settings.
 
     Prefect's own ephemeral server is a child process that outlives a killed job, and all of them share one
     SQLite file, which concurrent jobs lock.
     """
     import uvicorn
-    from prefect.events.worker import EventsWorker
     from prefect.settings import temporary_settings
 
-    with tempfile.TemporaryDirectory(prefix="oceancarbon-") as scratch, socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        settings: dict[Any, Any] = {
-            "api.url": f"http://127.0.0.1:{listener.getsockname()[1]}/api",
-            "server.database.connection_url": f"sqlite+aiosqlite:///{scratch}/prefect.db",
-            "server.register_blocks_on_start": False,
-            "server.ui.enabled": False,
-            "logging.to_api.enabled": False,
-        }
-        with temporary_settings(settings):
-            from prefect.server.api.server import create_app
+    scratch = tempfile.mkdtemp(prefix="oceancarbon-")
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    listener = socket.create_server(("127.0.0.1", 0))
+    settings: dict[Any, Any] = {
+        "api.url": f"http://127.0.0.1:{listener.getsockname()[1]}/api",
+        "server.database.connection_url": f"sqlite+aiosqlite:///{scratch}/prefect.db",
+        "server.register_blocks_on_start": False,
+        "server.ui.enabled": False,
+        "logging.to_api.enabled": False,
+    }
+    with temporary_settings(settings):
+        from prefect.server.api.server import create_app
 
-            server = uvicorn.Server(
-                uvicorn.Config(create_app(ephemeral=True), log_config=None, access_log=False)
-            )
-            thread = threading.Thread(target=copy_context().run, args=(server.run, [listener]), daemon=True)
-            thread.start()
-            while not server.started:
-                if not thread.is_alive():
-                    raise ServiceError(
-                        "Prefect's server did not start; set PREFECT_API_URL to a running one."
-                    )
-                time.sleep(0.02)
-            try:
-                yield
-            finally:
-                EventsWorker.drain_all()
-                server.should_exit = True
-                thread.join()
+        server = uvicorn.Server(uvicorn.Config(create_app(ephemeral=True), log_config=None, access_log=False))
+        thread = threading.Thread(target=copy_context().run, args=(server.run, [listener]), daemon=True)
+    thread.start()
+    while not server.started:
+        if not thread.is_alive():
+            raise ServiceError("Prefect's server did not start; set PREFECT_API_URL to a running one.")
+        time.sleep(0.02)
+    return settings

@@ -16,3 +16,23 @@ def reference_data():
     if not folder.is_dir():
         pytest.skip("needs the real data: set OCEANCARBON_REFERENCE_DATA to their folder")
     return folder.resolve()
+
+
+@pytest.fixture(scope="module")
+def bucket(tmp_path_factory):
+    """The URL of an empty bucket on a real S3 server."""
+    from support.services import s3_server
+
+    with s3_server(tmp_path_factory.mktemp("s3")) as url:
+        yield url
+
+
+@pytest.fixture(scope="module")
+def prefect_url(tmp_path_factory):
+    """A Prefect server for flows called in this process, and for commands that are given its URL."""
+    from oceancarbon.flows.runtime import orchestration
+
+    with orchestration(str(tmp_path_factory.mktemp("probe")), None):
+        from prefect.settings import get_current_settings
+
+        yield get_current_settings().api.url

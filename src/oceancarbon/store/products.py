@@ -59,7 +59,12 @@ def open_product(store: str | os.PathLike[str], product: str, version: str | Non
         raise InputError(
             f"{product!r} has no version {version!r}; its newest are {', '.join(list(urls)[:5])}."
         )
-    return xr.open_zarr(f"{urls[version or next(iter(urls))]}/data.zarr", consolidated=True)
+    dataset = xr.open_zarr(f"{urls[version or next(iter(urls))]}/data.zarr", consolidated=True)
+    # Or else `to_netcdf` gives coordinates and their bounds a fill value, which CF forbids.
+    for coordinate in dataset.coords.values():
+        for name in {coordinate.name, coordinate.attrs.get("bounds")} & set(dataset.variables):
+            dataset[name].encoding["_FillValue"] = None
+    return dataset
 
 
 @dataclass(frozen=True)

@@ -105,9 +105,8 @@ def _read_catalog(name: str) -> dict[str, Origin]:
     reference_data = Path(os.environ.get("OCEANCARBON_REFERENCE_DATA", "../shared/data")).resolve()
     origins = {}
     try:
-        catalog = intake.from_yaml_file(str(_packaged_catalog(name) or name))(
-            reference_data=str(reference_data)
-        )
+        catalog = intake.from_yaml_file(str(_packaged_catalog(name) or name))
+        catalog.user_parameters["reference_data"] = str(reference_data)
         for key in [*catalog.aliases, *catalog.entries, *catalog.data]:
             entry = catalog[key]
             data = entry if isinstance(entry, intake.BaseData) else entry.data

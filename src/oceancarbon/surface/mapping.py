@@ -88,7 +88,7 @@ class YearOfMaps:
 
     def _observation_count(self, store: Store, geography: Geography) -> np.ndarray:
         table = read_year_of_observations(store, self.inputs, self.year)
-        count = np.zeros((12, len(geography.area)), np.int32)
+        count = np.zeros((12, len(geography.area)), np.int64)
         count[table["time"].dt.month - 1, table["cell"]] = table["count"]
         return count[: self.months]
 

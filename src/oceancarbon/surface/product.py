@@ -92,7 +92,7 @@ def _frame(plan: Plan, geography: Geography) -> xr.Dataset:
             "elevation": static(geography.elevation, long_name="mean relief, negative at sea", units="m"),
             "beyond_observations": (
                 "time",
-                (months > np.datetime64(plan.model.last_observed)).astype(np.int8),
+                (months > np.datetime64(plan.model.last_observed)).astype(np.int64),
                 {"long_name": "month lies after the last observation"} | meanings({0: "within", 1: "beyond"}),
             ),
         },
@@ -106,6 +106,8 @@ def _frame(plan: Plan, geography: Geography) -> xr.Dataset:
     )
     if regions := plan.config.regions:
         frame["region"] = static(
-            geography.region, long_name="ocean region", **meanings({0: "land"} | regions.names)
+            geography.region.astype(np.int64),
+            long_name="ocean region",
+            **meanings({0: "land"} | regions.names),
         )
     return frame

@@ -65,9 +65,9 @@ TALLIES = {
     "driver_filled": _driver_flags("drivers whose gap was filled from other cells or seasons"),
     "driver_from_climatology": _driver_flags("drivers taken from a climatology"),
 }
-"""Integers, 0 on land."""
+"""0 on land. Int64, since CF wants flags of their attributes' type, and Zarr's JSON gives int64."""
 
 MONTHLY_VARIABLES = [
     *((name, np.float32, attributes) for name, attributes in FIELDS.items()),
-    *((name, np.int32, attributes) for name, attributes in TALLIES.items()),
+    *((name, np.int64, attributes) for name, attributes in TALLIES.items()),
 ]

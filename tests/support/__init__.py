@@ -1,0 +1,1 @@
+"""Real services and small inputs that several tests share."""
