@@ -109,6 +109,17 @@ def test_flags_under_one_repeated_heading_stay_with_their_columns(tmp_path, suff
     assert suffix == ".zarr" or rows(output)[0][:7] == header.split(",")
 
 
+def test_flags_of_measurements_and_of_estimates_are_kept_apart(tmp_path):
+    (tmp_path / "in.csv").write_text("year,lat,lon,depth,salinity,dic,dic_flag\n2010,0,-30,5,35,2000,4\n")
+    output = run(tmp_path / "in.csv", tmp_path / "out.csv", variables="dic")
+    table = oc.read_table(output)
+    assert_array_equal(table[["dic", "dic_flag", "dic_estimate_flag"]], [[np.nan, 4, 0]])
+    with pytest.raises(oc.InputError, match="already has dic_estimate"):
+        run(output, tmp_path / "again.csv", variables="dic")
+    (tmp_path / "earlier.csv").write_text("lat,dic,dic_estimate,dic_flag\n0,2000,2010,3\n")
+    assert oc.read_table(tmp_path / "earlier.csv")["dic"][0] == 2000
+
+
 def test_options_reach_the_estimate(tmp_path):
     source = tmp_path / "in.csv"
     source.write_text("lat,W,SST,SSS,oxygen,sigma\n22.75,158,24.5,35.1,215,9\n")
@@ -164,6 +175,42 @@ def test_a_models_calendar_gives_the_year(tmp_path, grid, target):
     output = oc.read_table(run(tmp_path / "in.nc", tmp_path / target))
     expected = oc.estimate(grid.isel(time=1, drop=True), "dic", year=2015)["dic_estimate"]
     assert_allclose(output["dic_estimate"][60:], np.ravel(expected), atol=0.02)
+
+
+def test_a_models_temp_is_potential_where_its_attributes_say_so(tmp_path, grid):
+    grid["temp"].attrs["long_name"] = "Potential Temperature"
+    grid.to_netcdf(tmp_path / "in.nc")
+    output = xr.load_dataset(run(tmp_path / "in.nc", tmp_path / "out.nc"))
+    expected = oc.estimate(grid.rename(temp="theta"), "dic")
+    assert_allclose(output["dic_estimate"], expected["dic_estimate"], atol=0.02)
+
+
+def test_the_world_ocean_atlas_needs_a_year_and_keeps_its_months(tmp_path, grid):
+    atlas = grid.rename(so="s_an", temp="t_an", o2="o_an")
+    atlas["time"] = ("time", [0.5, 1.5], {"units": "months since 1955-01-01 00:00:00"})
+    atlas.to_netcdf(tmp_path / "in.nc")
+    with pytest.raises(oc.InputError, match="--year"):
+        run(tmp_path / "in.nc", tmp_path / "out.nc")
+    output = xr.load_dataset(
+        run(tmp_path / "in.nc", tmp_path / "out.nc", "--year", "2010"), decode_times=False
+    )
+    xr.testing.assert_identical(output["time"], atlas["time"])
+    assert output["dic_equation"].max() == 7
+
+
+def test_a_date_in_parts_is_joined_in_netcdf_too(tmp_path):
+    parts = {"year": [2015, 2015], "month": [3, 3], "day": [4, 14]}
+    table = pd.DataFrame(SAMPLES | parts).drop(columns="time")
+    table.to_xarray().to_netcdf(tmp_path / "in.nc")
+    output = xr.load_dataset(run(tmp_path / "in.nc", tmp_path / "out.nc"))
+    assert_allclose(output["dic_estimate"], oc.estimate(SAMPLES, "dic")["dic_estimate"])
+
+
+def test_a_real_argo_file_comes_back_unchanged(reference_data, tmp_path):
+    source = xr.load_dataset(reference_data / "argo/SD5903586_001.nc")
+    output = xr.load_dataset(run(reference_data / "argo/SD5903586_001.nc", tmp_path / "out.nc"))
+    xr.testing.assert_equal(output[list(source)], source)
+    assert (output["dic_equation"] == 7).sum() == 60
 
 
 def test_text_stays_text_in_a_spreadsheet(tmp_path):

@@ -129,7 +129,12 @@ def _estimate_here(
     if as_table:
         settings = [f"{key} {value}" for key, value in notes.items() if key != "parameters"]
         notes = {"parameters": " / ".join([notes["parameters"], *settings])}
-    write_beside(raw, results, target, {name: attributes(name) for name in results}, notes)
+    # A table may have a `dic_flag` or `dic_uncertainty` of its own, about its measurements.
+    taken = [name for name in results if name in raw.headings and name.endswith(("_flag", "_uncertainty"))]
+    renamed = {name: name.replace("_", "_estimate_", 1) for name in taken}
+    described = {renamed.get(name, name): attributes(name) for name in results}
+    results = results.rename(columns=renamed) if raw.is_table else results.rename(renamed)
+    write_beside(raw, results, target, described, notes)
     print(f"Wrote {target}")
 
 

@@ -50,6 +50,15 @@ _SPELLINGS = {
     "ice": "icec siconc sea_ice_fraction ice_coverage",
     "elevation": "rose",
 }
+# Matched exactly, or a cell of "NaN" would pass for the heading `n_an`.
+_WORLD_OCEAN_ATLAS = {
+    "t_an": "temperature",
+    "s_an": "salinity",
+    "o_an": "oxygen",
+    "n_an": "nitrate",
+    "p_an": "phosphate",
+    "i_an": "silicate",
+}
 NAMES = tuple(_SPELLINGS)
 _UNIT_IN_BRACKETS = re.compile(r"(.+?)\s*(?:\[(.*?)\]|\((.*?)\))(?:\s+\(.*)?", re.DOTALL)
 
@@ -76,7 +85,10 @@ def split_unit(heading: str) -> tuple[str, str]:
 
 def meaning(text: str) -> tuple[str, int] | None:
     """Our name for a provider's, with its rank among the spellings of that name (0 is preferred)."""
-    key = plain(split_unit(text)[0])
+    label = split_unit(text)[0]
+    if label in _WORLD_OCEAN_ATLAS:
+        return _WORLD_OCEAN_ATLAS[label], 50
+    key = plain(label)
     return _MEANINGS.get(key) or _MEANINGS.get(key.removeprefix("g2"))
 
 

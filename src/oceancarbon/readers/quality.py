@@ -62,7 +62,11 @@ class Quality:
 
     def __init__(self, raw: Raw) -> None:
         self.raw = raw
-        self.by_stem = {stem(heading): heading for heading in reversed(raw.headings)}
+        headings = raw.headings
+        # The `dic_flag` that `estimate` adds is about `dic_estimate`, and says nothing of a measured `dic`.
+        estimated = [name for name in UNITS if f"{name}_estimate" in headings]
+        ours = {f"{name}_flag" for name in estimated if f"{name}_estimate_flag" not in headings}
+        self.by_stem = {stem(heading): heading for heading in reversed(headings) if heading not in ours}
         self.is_argo = "platformnumber" in self.by_stem or "doxyqc" in self.by_stem
         self.is_unadjusted_floatviz = "//WMO ID" in raw.preamble and "ADJUSTED DATA" not in raw.preamble
 

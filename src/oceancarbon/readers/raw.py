@@ -1,6 +1,6 @@
 """A file's content as its author wrote it, before names, flags and units are interpreted."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import prod
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ from oceancarbon.readers.cells import decimal_mark
 from oceancarbon.readers.delimited import read_cells
 from oceancarbon.readers.files import format_of, open_bytes, unpacked
 from oceancarbon.readers.headings import candidates, identify
+from oceancarbon.readers.names import plain
 from oceancarbon.readers.options import DecimalMark, ReadOptions
 from oceancarbon.readers.units import UNITS
 
@@ -30,6 +31,7 @@ class Raw:
     """`data` is a DataFrame or a Dataset. From delimited text, every cell is text.
 
     `written` gives the file's own heading for each column that was renamed because its heading repeats.
+    `potential` names the variables whose attributes call them a potential temperature.
     """
 
     data: Any
@@ -38,6 +40,7 @@ class Raw:
     preamble: str = ""
     decimal: DecimalMark | None = None
     written: dict[str, str] = field(default_factory=dict)
+    potential: frozenset[str] = frozenset()
 
     @property
     def is_table(self) -> bool:
@@ -69,12 +72,12 @@ def open_raw(source: str | Path, options: ReadOptions) -> Raw:
         case "zarr":
             return from_dataset(open_dataset(path, "zarr"))
         case "netcdf":
-            with unpacked(path) as plain:
-                dataset = open_dataset(plain, "netcdf4")
-                return from_dataset(dataset if plain == path else dataset.load())
+            with unpacked(path) as local:
+                dataset = open_dataset(local, "netcdf4")
+                return from_dataset(dataset if local == path else dataset.load())
         case "parquet":
-            with unpacked(path) as plain:
-                return _from_parquet(plain, options)
+            with unpacked(path) as local:
+                return _from_parquet(local, options)
     with open_bytes(path) as stream:
         cells, layout, preamble = read_cells(stream, options)
     written = dict(zip(layout.headings, layout.written, strict=True))
@@ -121,13 +124,19 @@ def from_dataset(dataset: "xr.Dataset", lazy: bool = True) -> Raw:
         from dask.array.core import normalize_chunks
 
         stored = largest.encoding.get("chunks") or largest.encoding.get("chunksizes")
+        stored = stored or (*[1] * (largest.ndim - 2), *largest.shape[-2:])
         chunks = normalize_chunks("auto", largest.shape, CHUNK_CELLS, np.dtype("u1"), stored)
         dataset = dataset.chunk({dim: sizes[0] for dim, sizes in zip(largest.dims, chunks, strict=True)})
     units = {}
     for name, variable in dataset.variables.items():
         if unit := str(variable.attrs.get("units", "")).strip():
             units[str(name)] = "m up" if (unit, variable.attrs.get("positive")) == ("m", "up") else unit
-    return Raw(dataset, units)
+    potential = [str(name) for name, variable in dataset.variables.items() if _is_potential(variable.attrs)]
+    return Raw(dataset, units, potential=frozenset(potential))
+
+
+def _is_potential(attributes: dict[str, Any]) -> bool:
+    return any("potentialtemp" in plain(str(attributes.get(key))) for key in ("standard_name", "long_name"))
 
 
 def _without_ragged_arrays(dataset: "xr.Dataset") -> "xr.Dataset":
@@ -168,7 +177,7 @@ def as_rows(raw: Raw, options: ReadOptions) -> Raw:
             columns[name] = variable.set_dims(sizes).to_numpy().ravel()
             if "N_LEVELS" in variable.dims and variable.dtype.kind == "f":
                 padding &= np.isnan(columns[name])
-    return Raw(pd.DataFrame(columns)[~padding].reset_index(drop=True), raw.units)
+    return replace(raw, data=pd.DataFrame(columns)[~padding].reset_index(drop=True))
 
 
 def as_strings(values: np.ndarray) -> np.ndarray:

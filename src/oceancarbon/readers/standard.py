@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,10 @@ from oceancarbon.readers.cells import refuse_cell
 from oceancarbon.readers.headings import candidates, identify, stem
 from oceancarbon.readers.options import ReadOptions, column_option, unit_option
 from oceancarbon.readers.quality import Quality, without
-from oceancarbon.readers.raw import Raw
+from oceancarbon.readers.raw import Raw, as_strings
 from oceancarbon.readers.units import PLAUSIBLE, UNITS, convert, is_our_unit, is_per_volume
 
+_TIME_NAMES = ("time", "date", "clock", *dates.PARTS)
 _CTD = ("ctdsal", "ctdsalinity", "ctdoxy", "ctdoxygen")
 _PH_TEMPERATURES = ("phtmp", "phtemp", "phtemperature")
 # No surface water holds this much oxygen in ml/l or mg/l, and few samples hold less in µmol/kg.
@@ -34,6 +36,12 @@ class Standardiser:
         self.raw, self.options = raw, options
         self.quality = Quality(raw)
         self.candidates = candidates(raw.headings, options)
+        # Ocean models call their potential temperature `temp`, and say so only in its attributes.
+        if (
+            self.candidates.get("temperature", [""])[0] in raw.potential
+            and "temperature" not in options.columns
+        ):
+            self.candidates["theta"] = self.candidates.pop("temperature")
         self.sources: dict[str, str] = {}
         self.values: dict[str, Any] = {}
 
@@ -125,7 +133,8 @@ class Standardiser:
             converted = self._converted(values, unit, name)
         except InputError as error:
             raise InputError(
-                f"{error}. To correct the file's unit, use {unit_option(name, 'UNIT')}"
+                f"{error}. Correct the unit with {unit_option(name, 'UNIT')}, "
+                f"or leave the column unread with {column_option(name, '')}"
             ) from None
         if name in ("lat", "lon") and unit and convert(1, unit, name) < 0 and np.any(_sample(values) < 0):
             raise InputError(
@@ -175,6 +184,9 @@ class Standardiser:
 
     def _table_times(self) -> pd.Series | None:
         found = {name: self._heading(name) for name in ("time", "date", "clock") if name in self.candidates}
+        if "time" in found and self._unit(found["time"], "time").startswith("months since"):
+            # The World Ocean Atlas counts so, and its climatologies stand for no one date.
+            del found["time"]
         parts = [name for name in dates.PARTS if name in self.candidates]
         in_parts = {"year", "month"} <= set(parts)
         if (
@@ -206,21 +218,30 @@ class Standardiser:
         return dates.parse_times(cells, order, unit)
 
     def _grid_times(self) -> Any:
-        name = next((name for name in ("time", "date") if name in self.candidates), None)
-        if name is None or "year" in self.options.columns:
+        import xarray as xr
+
+        headings = [self.candidates[name][0] for name in _TIME_NAMES if name in self.candidates]
+        if not headings:
             return None
-        heading = self._heading(name)
-        column = self.raw.column(heading)
-        if column.dtype.kind == "M":
+        column = self.raw.column(headings[0])
+        if column.dtype.kind == "M" and not self.candidates.keys() & {"date", "clock"}:
             return column
-        if hasattr(column.to_numpy().flat[0], "calendar"):
+        if column.dtype.kind == "O" and hasattr(column.to_numpy().flat[0], "calendar"):
             # A model's 30 February is no date, but it is a time of year.
             self.values["year"] = column.dt.decimal_year
             return None
-        if self._unit(heading, "time").startswith("months since"):
-            return None
-        cells = pd.Series(column.to_numpy().ravel(), name=heading)
-        return column.copy(data=self._parse_times(cells, heading).reshape(column.shape))
+        columns = xr.broadcast(*map(self.raw.column, headings))
+        arrays = [
+            as_strings(part.to_numpy()) if part.dtype.kind in "SO" else part.to_numpy() for part in columns
+        ]
+        table = pd.DataFrame(
+            {heading: array.ravel() for heading, array in zip(headings, arrays, strict=True)}
+        )
+        named = {name: heading for name, heading in self.options.columns.items() if name in _TIME_NAMES}
+        times = Standardiser(
+            replace(self.raw, data=table), replace(self.options, columns=named)
+        )._table_times()
+        return None if times is None else columns[0].copy(data=times.to_numpy().reshape(columns[0].shape))
 
 
 def _is_within_range(sample: np.ndarray, heading: str, name: str, has_unit: bool) -> bool:

@@ -204,12 +204,16 @@ def _write_dataset(dataset: "xr.Dataset", path: Path, kind: Format) -> None:
         encoding = {key: stored[key] for key in _PORTABLE_ENCODING if key in stored}
         if "missing_value" in stored:
             encoding.setdefault("_FillValue", stored["missing_value"])
+        if kind == "netcdf" and stored.get("dtype") == "S1":
+            continue
         if variable.dtype.kind in "SUT" or (variable.dtype.kind == "O" and "calendar" not in stored):
             if name not in dataset.indexes:
                 dataset[name] = variable.copy(data=as_strings(variable.to_numpy()))
             encoding = {}
         elif kind == "netcdf" and stored.get("zlib"):
             encoding |= {"zlib": True, "complevel": 1}
+        if name in dataset.indexes and variable.dtype.kind == "f":
+            encoding["_FillValue"] = None
         dataset.variables[name].encoding = encoding
     if kind == "netcdf":
         dataset.to_netcdf(path, engine="netcdf4")
