@@ -10,10 +10,9 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 from oceancarbon.cli.options import WorkersOption
-from oceancarbon.errors import InputError
+from oceancarbon.cli.pairs import Pairs, parse_pairs
 from oceancarbon.readers.options import DateOrder, DecimalMark, ReadOptions
 
-_Pairs = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
 _Switch = Annotated[bool, Parameter(negative=())]
 
 
@@ -31,12 +30,9 @@ def estimate(
     ph: Literal["measured", "calculated"] = "measured",
     molar: _Switch = False,
     uncertainty: bool = True,
-    measurement_uncertainty: _Pairs = (),
-    coefficients: _Switch = False,
+    measurement_uncertainty:     coefficients: _Switch = False,
     precision: Literal["float32", "float64"] = "float32",
-    column: _Pairs = (),
-    unit: _Pairs = (),
-    date_order: DateOrder | None = None,
+    column:     unit:     date_order: DateOrder | None = None,
     decimal: DecimalMark | None = None,
     ray: str | None = None,
     workers: WorkersOption = None,
@@ -84,8 +80,8 @@ def estimate(
     ray
         Spread a Zarr grid over Ray: local, or HOST:PORT of a cluster.
     """
-    reading = ReadOptions(_pairs(column, "column"), _pairs(unit, "unit"), date_order, decimal)
-    uncertainties = _pairs(measurement_uncertainty, "measurement-uncertainty")
+    reading = ReadOptions(parse_pairs(column, "column"), parse_pairs(unit, "unit"), date_order, decimal)
+    uncertainties = parse_pairs(measurement_uncertainty, "measurement-uncertainty")
     options: dict[str, Any] = {
         "equations": None if equations is None else [_number(item, int) for item in _items(equations)],
         "method": method,
@@ -148,10 +144,3 @@ def _number(text: str, kind: type) -> Any:
         return kind(text)
     except ValueError:
         return text
-
-
-def _pairs(items: tuple[str, ...], option: str) -> dict[str, str]:
-    for item in items:
-        if "=" not in item:
-            raise InputError(f"--{option} is {item!r}; write it as NAME=VALUE")
-    return {name.strip().lower(): value.strip() for name, _, value in (item.partition("=") for item in items)}

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from oceancarbon.cli.estimate import _Pairs, _pairs
+from oceancarbon.cli.pairs import Pairs, parse_pairs
 from oceancarbon.readers.options import DateOrder, DecimalMark, ReadOptions
 
 _DESCRIPTIONS = {
@@ -26,8 +26,8 @@ def calibrate(
     surface_only: Annotated[bool, Parameter(negative="")] = False,
     method: Literal["nn", "lir", "mixed"] = "nn",
     parameters: str = "bundled",
-    column: _Pairs = (),
-    unit: _Pairs = (),
+    column: Pairs = (),
+    unit: Pairs = (),
     date_order: DateOrder | None = None,
     decimal: DecimalMark | None = None,
 ) -> None:
@@ -60,7 +60,7 @@ def calibrate(
     from oceancarbon.readers.tables import standard_table
     from oceancarbon.readers.writers import check_output, write_beside
 
-    reading = ReadOptions(_pairs(column, "column"), _pairs(unit, "unit"), date_order, decimal)
+    reading = ReadOptions(parse_pairs(column, "column"), parse_pairs(unit, "unit"), date_order, decimal)
     check_output(target, source)
     dates = {"auto": None, "none": []}.get(breaks, [date.strip() for date in breaks.split(",")])
     with naming(source):
