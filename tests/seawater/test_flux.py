@@ -80,6 +80,7 @@ def test_lazy_float32_stays_lazy_float32():
     np.testing.assert_allclose(result, oc.air_sea_flux(**WATER), rtol=1e-4)
     totals = flux.flux_total(result, xr.DataArray(np.full(4, 1e14), dims="lat"))
     np.testing.assert_allclose(totals, [oc.air_sea_flux(**WATER) * 4 * 1.2011] * 3, rtol=1e-4)
+    np.testing.assert_allclose(flux.flux_total(result, np.full(4, 1e14)), totals)
 
 
 @pytest.mark.parametrize(

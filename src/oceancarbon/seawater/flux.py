@@ -7,7 +7,7 @@ import numpy as np
 
 from oceancarbon.errors import InputError
 from oceancarbon.seawater import gas
-from oceancarbon.seawater.containers import apply_pointwise, common_float_type
+from oceancarbon.seawater.containers import apply_pointwise, common_float_type, is_data_array
 from oceancarbon.seawater.declared_units import in_our_units
 
 HOURS_PER_YEAR = 365.25 * 24
@@ -75,8 +75,9 @@ def flux_total(flux: Any, area: Any, over: Any = None) -> Any:
     so a series of maps gives a series of totals.
     """
     uptake = flux * (area * PETAGRAMS_PER_MOLE)
-    if hasattr(uptake, "dims"):
-        return uptake.sum(over or getattr(area, "dims", None), dtype=np.float64, min_count=1)
+    if is_data_array(uptake):
+        dims = over or getattr(area, "dims", uptake.dims[-np.ndim(area) :])
+        return uptake.sum(dims, dtype=np.float64, min_count=1)
     axes = over if over is not None else tuple(range(-np.ndim(area), 0)) or None
     return np.nansum(np.asarray(uptake), axis=axes, dtype=np.float64)
 
