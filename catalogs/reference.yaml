@@ -63,3 +63,13 @@ data:
     user_parameters: {}
     kwargs: {url: "{reference_data}/stations/HOT_surface_CO2.txt"}
     metadata: {credit: "Hawaii Ocean Time-series, adapted from Dore et al. 2009 (NSF award 2241005)"}
+  woa18_annual:
+    datatype: intake.readers.datatypes:HDF5
+    user_parameters: {}
+    kwargs: {url: "{reference_data}/interior/woa18_annual_2deg.nc"}
+    metadata: {credit: "NOAA World Ocean Atlas 2018 (Garcia et al.), regridded by the Primeau group, UC Irvine"}
+  fay_mckinley_biomes:
+    datatype: intake.readers.datatypes:HDF5
+    user_parameters: {}
+    kwargs: {url: "{reference_data}/surface/masks/fay_mckinley_2014_biomes.nc"}
+    metadata: {credit: Biomes of Fay and McKinley (2014)}

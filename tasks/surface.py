@@ -46,7 +46,7 @@ def ingest(workers: Workers, config: SurfaceConfig, staged: dict[str, Staged]) -
         return Piece.keyed(kind, (code, mapped, arguments), partial(work, geography.folder, *arguments))
 
     observations = piece("observations", ingest_observations, staged[config.observations.key])
-    sources = [(name, source) for name, sources in config.drivers for source in sources]
+    sources = config.drivers.named()
     fields = [piece("driver", ingest_driver, name, source, staged[source.key]) for name, source in sources]
     observed, *results = workers.run("Ingest", [observations, *fields])
 

@@ -11,6 +11,8 @@ import numpy as np
 import xarray as xr
 
 from oceancarbon.errors import InputError
+from oceancarbon.readers.files import format_of, naming
+from oceancarbon.readers.indices import read_index
 from oceancarbon.readers.names import canonical_name
 from oceancarbon.readers.units import PLAUSIBLE, UNITS, convert
 
@@ -61,7 +63,7 @@ class Field:
                 slab = self.data[first : first + steps].values
             except (OSError, RuntimeError) as error:
                 raise InputError(f"{self.label} is damaged ({error}); download it again.") from None
-            yield from self._in_our_unit(slab) if self.name in UNITS else slab
+            yield from self._in_our_unit(slab) if self.name in UNITS else _without_fill_values(slab)
 
     def _in_our_unit(self, given: np.ndarray) -> np.ndarray:
         given = given.astype(np.float32, copy=False)
@@ -87,17 +89,33 @@ class Field:
         return values
 
 
+def _without_fill_values(given: np.ndarray) -> np.ndarray:
+    """For a variable of unknown range, of which -9 or -99 might be real values."""
+    marks = np.array([value for value in _FILL_VALUES if abs(value) >= 999], np.float32)
+    return np.where((np.abs(given) >= 1e9) | np.isin(given.astype(np.float32), marks), np.nan, given)
+
+
 @contextmanager
 def open_field(
     path: Path, name: str, variable: str | None = None, units: str | None = None
 ) -> Iterator[Field]:
     """Our variable `name` from NetCDF, Zarr or, for xCO2, NOAA's table of latitude bands.
 
+    A variable that we do not know keeps its unit, and may be a climate index: a table of one value a month.
     `variable` is its name in the file, where ours and the known spellings fail. `units` overrides the file's.
     """
     if name == "xco2" and {".txt", ".dat"} & set(path.suffixes):
         yield _read_boundary_layer(path)
         return
+    if name not in (*UNITS, "region"):
+        with naming(path.name):
+            index = read_index(path, variable or name) if format_of(path) in ("text", "parquet") else None
+        if index is not None:
+            months, values = index
+            everywhere = np.tile(values[:, None, None], (1, 2, 1))
+            data = xr.DataArray(everywhere, {"lat": [-45.0, 45.0], "lon": [0.0]}, ("step", "lat", "lon"))
+            yield Field(name, path.name, data, "1", months)
+            return
     try:
         dataset = xr.open_dataset(
             path, engine="zarr" if path.is_dir() else "netcdf4", decode_times=False, decode_timedelta=False

@@ -44,6 +44,10 @@ def _as_list(given: Any) -> Any:
 
 
 DriverSources = Annotated[list[DriverSource], BeforeValidator(_as_list)]
+_TAKEN_NAMES = re.compile(
+    r"time|year|month|lat|lon|cell|fold|count|region|elevation|[fp]co2|(sin|cos|x)_.*"
+    r"|.*_(anomaly|mean|season|range|tendency|seen)"
+)
 
 
 class Drivers(Settings):
@@ -58,6 +62,24 @@ class Drivers(Settings):
     mld: DriverSources = Field(default_factory=list)
     chl: DriverSources = Field(default_factory=list)
     wind: DriverSources = Field(default_factory=list)
+    other: dict[str, DriverSources] = Field(
+        default_factory=dict, description="Further predictors by name: fields, or climate indices in a table."
+    )
+
+    @field_validator("other")
+    @classmethod
+    def _free_names(cls, other: dict[str, Any]) -> dict[str, Any]:
+        for name in other:
+            if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+                raise ValueError(f"{name!r} is no name; use lower-case letters, digits and _, as in `w_5m`")
+            if name in cls.model_fields or _TAKEN_NAMES.fullmatch(name):
+                raise ValueError(f"the name {name!r} has a meaning of its own here; choose another")
+        return other
+
+    def named(self) -> list[tuple[str, DriverSource]]:
+        """Every source, with the name of its driver."""
+        drivers = {name: sources for name, sources in self if name != "other"} | self.other
+        return [(name, source) for name, sources in drivers.items() for source in sources]
 
 
 class ModelSettings(Settings):
@@ -124,8 +146,7 @@ class SurfaceConfig(Settings):
     def gridded_sources(self) -> list[tuple[str, GriddedSource]]:
         """Each with our name for the variable that it supplies."""
         regions = [("region", self.regions)] if self.regions else []
-        drivers = [(name, source) for name, sources in self.drivers for source in sources]
-        return [("elevation", self.elevation), *regions, *drivers]
+        return [("elevation", self.elevation), *regions, *self.drivers.named()]
 
     def sources(self) -> list[Source]:
         return [self.observations, *(source for _, source in self.gridded_sources())]

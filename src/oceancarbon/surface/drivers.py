@@ -21,7 +21,7 @@ from oceancarbon.surface.inputs import NEEDED_EVERY_MONTH, Ingested, Inputs
 
 FLAG_BITS = {
     name: 1 << bit
-    for bit, name in enumerate(("sst", "sss", "mld", "chl", "xco2", "wind_moment2", "wind", "slp", "ice"))
+    for bit, name in enumerate(("sst", "sss", "mld", "chl", "xco2", "wind_moment2", "wind", "slp", "ice", "other"))
 }
 LOGARITHMIC = ("mld", "chl")
 """Held as natural logarithms, so that their means are geometric and their offsets are ratios."""
@@ -81,15 +81,15 @@ class DriverFields:
         filled, from_climatology = np.zeros((2, 12, self._cells), np.int16)
         for name in self._inputs.drivers:
             field = self._spliced(name, year)
-            missing = np.isnan(field)
+            missing, bit = np.isnan(field), np.int16(FLAG_BITS.get(name, FLAG_BITS["other"]))
             if name in NEEDED_EVERY_MONTH:
                 for month in np.flatnonzero(~missing.all(axis=1)):
                     field[month] = self.geography.fill_from_neighbours(field[month])
-                filled |= missing * np.int16(FLAG_BITS[name])
+                filled |= missing * bit
             else:
                 field = np.where(missing, self.climatology(name), field)
-                from_climatology |= missing * np.int16(FLAG_BITS[name])
-                filled |= (missing & self._frozen[f"{name}.filled"]) * np.int16(FLAG_BITS[name])
+                from_climatology |= missing * bit
+                filled |= (missing & self._frozen[f"{name}.filled"]) * bit
             values[name] = field
         return DriverYear(values, filled, from_climatology)
 
@@ -115,7 +115,7 @@ class DriverFields:
         for number, source in list(enumerate(self._inputs.series(name)))[from_source:]:
             values = self._read(name, source, year) + self._frozen.get(f"{name}.offset.{number}", 0)
             np.copyto(field, values, where=np.isfinite(values))
-        return field if name in LOGARITHMIC else field.clip(*PLAUSIBLE[name])
+        return field if name in LOGARITHMIC or name not in PLAUSIBLE else field.clip(*PLAUSIBLE[name])
 
     def freeze(self, name: str) -> None:
         """Add the offsets and the climatology of `name`. Ice needs that of SST."""

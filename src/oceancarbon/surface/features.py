@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from oceancarbon.surface.drivers import Arrays, DriverFields, DriverYear
+from oceancarbon.surface.drivers import FLAG_BITS, Arrays, DriverFields, DriverYear
 
 _WITH_ANNUAL_MEAN = ("sst", "sss", "mld", "chl")
-_WITH_ANOMALY = ("sst", "sss", "mld", "chl", "ice")
+_WITH_ANOMALY = ("sst", "sss", "mld", "chl", "ice", "xco2", "ssh")
 
 
 class Features:
@@ -26,6 +26,7 @@ class Features:
             "x_plus_y": x + y,
             "x_minus_y": x - y,
             "elevation": geography.elevation,
+            "region": geography.region,
             "sst_range": np.ptp(fields.climatology("sst"), axis=0),
             **{f"{name}_mean": mean for name, mean in self._annual.items()},
         }
@@ -35,8 +36,11 @@ class Features:
         now = {name: values[month] for name, values in year.values.items() if name != "wind"}
         usual_sst = self._fields.climatology("sst")
         phase = 2 * np.pi * (month + 0.5) / 12
+        # With a climatology alone, chlorophyll counts as seen wherever that has no gap.
+        unseen = year.from_climatology if "chl" in now and self._fields.varies_by_year("chl") else year.filled
         return {
             **now,
+            "chl_seen": (unseen[month] & FLAG_BITS["chl"]) == 0,
             **self._static,
             **{f"{name}_season": now[name] - mean for name, mean in self._annual.items()},
             **{

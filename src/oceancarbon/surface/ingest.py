@@ -125,7 +125,7 @@ def ingest_driver(
     frame = xr.Dataset(
         coords={"time": time.astype("datetime64[s]"), "lat": geography.grid.lat, "lon": geography.grid.lon}
     )
-    write_frame(store, f"{folder}/field.zarr", frame, [(name, np.float32, {"units": UNITS[name]})])
+    write_frame(store, f"{folder}/field.zarr", frame, [(name, np.float32, {"units": UNITS.get(name, "1")})])
     return result
 
 
