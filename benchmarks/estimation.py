@@ -78,7 +78,7 @@ def our_time(case: Case, parameters: str | Path, method: str = "nn") -> float:
 
 
 def peer_time(case: Case, checkout: Path) -> float:
-    """µs a point, after a small call that compiles the peer's kernels."""
+    """µs a point, after a small call that compiles its kernels. Unlike us, it is spared the dates."""
     from PyESPER import nn
 
     def seconds(count: int, repeats: int) -> float:
@@ -89,7 +89,6 @@ def peer_time(case: Case, checkout: Path) -> float:
             str(checkout),
             {"longitude": data["lon"], "latitude": data["lat"], "depth": data["depth"]},
             {name: data[name] for name in MEASUREMENTS},
-            EstDates=data["year"],
             Equations=list(case.equations),
             compute_uncertainties=case.uncertainty,
             verbose=False,

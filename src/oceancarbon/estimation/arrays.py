@@ -12,6 +12,6 @@ def flat_floats(*arguments: ArrayLike) -> tuple[tuple[int, ...], list[Floats]]:
     They are also writable, because numba would compile a kernel again for read-only arrays.
     """
     arrays = [np.asarray(argument, np.float64) for argument in arguments]
-    shape = np.broadcast_shapes(*(array.shape for array in arrays))
-    full = (array if array.shape == shape else np.broadcast_to(array, shape) for array in arrays)
-    return shape, [np.require(array, requirements="CW").reshape(-1) for array in full]
+    if any(array.shape != arrays[0].shape for array in arrays):
+        arrays = [np.array(array, order="C") for array in np.broadcast_arrays(*arrays)]
+    return arrays[0].shape, [array.ravel() if array.flags.writeable else array.flatten() for array in arrays]

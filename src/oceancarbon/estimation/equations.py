@@ -1,5 +1,7 @@
 """The seven estimated properties and the predictors of their 16 equations."""
 
+from functools import cache
+
 VARIABLES = ("alkalinity", "dic", "ph", "phosphate", "nitrate", "silicate", "oxygen")
 EQUATIONS = tuple(range(1, 17))
 REGIONS = ("Atl", "Other")
@@ -21,6 +23,7 @@ _ABC = dict.fromkeys(VARIABLES[:4], ("nitrate", "aou", "silicate")) | {
 }
 
 
+@cache
 def predictors_of(variable: str, equation: int) -> tuple[str, ...]:
     """The equation's predictors, in the order that networks and regressions take them.
 
@@ -30,6 +33,7 @@ def predictors_of(variable: str, equation: int) -> tuple[str, ...]:
     return tuple(names[slot] for slot in _SLOTS[equation - 1])
 
 
+@cache
 def measurements_of(variable: str, equation: int, *, molar: bool = False) -> tuple[str, ...]:
     """The measurements that the equation's predictors are derived from."""
     needed = set()

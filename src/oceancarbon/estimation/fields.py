@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from oceancarbon.estimation.arrays import Floats, flat_floats
 from oceancarbon.estimation.regions import in_atlantic, wrap_longitude
+from oceancarbon.seawater.vector_math import exp, inlined, kernel
 
 REFERENCE_YEAR = 2002.0
 
@@ -43,10 +43,13 @@ class Grid:
         return cells, fractions
 
     def interpolate(
-        self, nodes: NDArray[np.int32], table: Floats, cells: NDArray[np.intp], fractions: Floats
+        self, table: Floats, nodes: NDArray[np.int32] | None, cells: NDArray[np.intp], fractions: Floats
     ) -> Floats:
-        """Trilinear interpolation, as (columns, rows). `nodes` gives each cell's row of `table`."""
-        return _trilinear(nodes, table, cells, fractions, self.shape[1] * self.shape[2], self.shape[2])
+        """Trilinear interpolation, as (columns, rows).
+
+        `nodes` gives each cell's row of `table`. Without it, `table` has one value for each cell.
+        """
+        return _trilinear(table, nodes, cells, fractions, self.shape[1] * self.shape[2], self.shape[2])
 
     @cached_property
     def _searches(self) -> list[tuple[Floats, NDArray[np.intp]]]:
@@ -72,12 +75,12 @@ class AnthropogenicCarbon:
     def change(self, lon: ArrayLike, lat: ArrayLike, depth: ArrayLike, year: ArrayLike) -> Floats:
         """The DIC gained from 2002.0 to a decimal `year`, in µmol/kg."""
         shape, (*position, date) = flat_floats(lon, lat, depth, year)
-        cant = self.grid.interpolate(*self._table, *self.grid.locate(*position))[0]
-        return (cant * (np.exp(self.growth_rate * (date - REFERENCE_YEAR)) - 1)).reshape(shape)
+        cant = self.grid.interpolate(self._table, None, *self.grid.locate(*position))[0]
+        return _grown(cant, date, float(self.growth_rate)).reshape(shape)
 
     @cached_property
-    def _table(self) -> tuple[NDArray[np.int32], Floats]:
-        return np.arange(self.cant.size, dtype=np.int32), np.array(self.cant, np.float64).reshape(-1, 1)
+    def _table(self) -> Floats:
+        return np.array(self.cant, np.float64, order="C").reshape(-1, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +123,7 @@ class Regressions:
 
     def local_coefficients(self, equation: int, cells: NDArray[np.intp], fractions: Floats) -> Floats:
         """The (1 + predictors, rows) coefficients at located points."""
-        return self.grid.interpolate(self.nodes.reshape(-1), self._tables[equation], cells, fractions)
+        return self.grid.interpolate(self._tables[equation], self.nodes.reshape(-1), cells, fractions)
 
     @cached_property
     def _tables(self) -> dict[int, Floats]:
@@ -129,7 +132,7 @@ class Regressions:
         }
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _locate(
     axis: Floats, intervals: NDArray[np.intp], values: Floats, cells: NDArray[np.intp], fractions: Floats
 ) -> None:
@@ -145,20 +148,42 @@ def _locate(
         fractions[i] = np.nan if np.isnan(values[i]) else (x - below) / (above - below)
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@kernel
+def _grown(cant: Floats, year: Floats, rate: float) -> Floats:
+    change = np.empty(cant.size)
+    for i in range(cant.size):
+        change[i] = cant[i] * (exp(rate * (year[i] - REFERENCE_YEAR)) - 1)
+    return change
+
+
+@inlined
+def _above_and_below(nodes: NDArray[np.int32] | None, cell: int) -> tuple[np.uintp, np.uintp]:
+    # Unsigned indices spare the test for negative ones.
+    if nodes is None:
+        return np.uintp(cell), np.uintp(cell + 1)
+    return np.uintp(nodes[np.uintp(cell)]), np.uintp(nodes[np.uintp(cell + 1)])
+
+
+@kernel
 def _trilinear(
-    nodes: NDArray[np.int32], table: Floats, cells: NDArray[np.intp], fractions: Floats, east: int, north: int
+    table: Floats,
+    nodes: NDArray[np.int32] | None,
+    cells: NDArray[np.intp],
+    fractions: Floats,
+    east: int,
+    north: int,
 ) -> Floats:
-    result = np.empty((table.shape[1], cells.size))
+    width = 1 if nodes is None else table.shape[1]
+    result = np.empty((width, cells.size))
     for i in range(cells.size):
         cell, x, y, z = cells[i], fractions[0, i], fractions[1, i], fractions[2, i]
-        a, b, c, d = cell, cell + north, cell + east, cell + east + north
-        a0, a1 = np.uintp(nodes[np.uintp(a)]), np.uintp(nodes[np.uintp(a + 1)])
-        b0, b1 = np.uintp(nodes[np.uintp(b)]), np.uintp(nodes[np.uintp(b + 1)])
-        c0, c1 = np.uintp(nodes[np.uintp(c)]), np.uintp(nodes[np.uintp(c + 1)])
-        d0, d1 = np.uintp(nodes[np.uintp(d)]), np.uintp(nodes[np.uintp(d + 1)])
+        (a0, a1), (b0, b1) = _above_and_below(nodes, cell), _above_and_below(nodes, cell + north)
+        (c0, c1), (d0, d1) = (
+            _above_and_below(nodes, cell + east),
+            _above_and_below(nodes, cell + east + north),
+        )
         wa, wb, wc, wd = (1 - x) * (1 - y), (1 - x) * y, x * (1 - y), x * y
-        for k in range(table.shape[1]):
+        for k in range(width):
             upper = wa * table[a0, k] + wb * table[b0, k] + wc * table[c0, k] + wd * table[d0, k]
             lower = wa * table[a1, k] + wb * table[b1, k] + wc * table[c1, k] + wd * table[d1, k]
             result[k, i] = upper + z * (lower - upper)

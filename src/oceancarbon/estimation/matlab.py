@@ -90,5 +90,5 @@ def _interpolant(workspace: bytes) -> tuple[Any, Any]:
     """
     end = 16 + int.from_bytes(workspace[12:16], "little")
     inner = loadmat(io.BytesIO(b"MATLAB 5.0 MAT-file".ljust(124) + workspace[:4] + workspace[8:end]))
-    properties = inner["__function_workspace__"]["MCOS"][0, 0][0][-1].ravel()
+    properties = inner["__function_workspace__"]["MCOS"].item().item()[-1].ravel()
     return properties[2], properties[3].ravel()

@@ -158,6 +158,8 @@ def _load(folder: str) -> ParameterSet:
 
     contents = [verified(name) for name in ("networks.npz", "cant2002.npz", "uncertainty.npz")]
     networks, carbon, errors = map(_unpack, contents)
+    if stored is None and "node_cant" not in carbon:  # it would get ESPER's name and kind of pH
+        raise InputError(f"there is no {MANIFEST} in {_public(folder)}; copy the whole folder")
     growth = {key: manifest[key] for key in ("growth_rate", "last_valid_year") if key in manifest}
     return ParameterSet(
         name=manifest["name"],

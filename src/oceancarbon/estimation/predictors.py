@@ -8,11 +8,11 @@ import math
 from collections.abc import Mapping
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from oceancarbon.estimation.arrays import Floats, flat_floats
 from oceancarbon.estimation.equations import predictors_of
+from oceancarbon.seawater.vector_math import exp, inlined, kernel, log
 
 POSITION_INPUTS = ("cos_lon", "sin_lon", "lat", "depth")
 
@@ -20,9 +20,6 @@ POSITION_INPUTS = ("cos_lon", "sin_lon", "lat", "depth")
 _MICROMOLES_PER_ML = {"nn": 44.6596, "lir": 44.64}
 _T68_PER_T90 = 1.00024
 _SINE_SERIES = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(11))
-
-_kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
-_inlined = njit(error_model="numpy", fastmath={"contract"}, forceinline=True)
 
 
 def pressure_from_depth(depth: ArrayLike, lat: ArrayLike) -> Floats:
@@ -64,10 +61,8 @@ def oxygen_utilisation(
 
     The units do not match when oxygen is per kg, but the published parameters were trained so.
     """
-    shape, (salt, warmth, measured) = flat_floats(salinity, theta, oxygen)
-    kelvin = warmth * (_T68_PER_T90 / 100) + 2.7315
-    saturation = np.exp(_log_solubility(salt, kelvin, np.log(kelvin)))
-    return (_MICROMOLES_PER_ML[method] * saturation - measured).reshape(shape)
+    shape, flat = flat_floats(salinity, theta, oxygen)
+    return _utilisation(*flat, _MICROMOLES_PER_ML[method]).reshape(shape)
 
 
 def derive(data: Mapping[str, ArrayLike], method: str = "nn", *, molar: bool = False) -> dict[str, Floats]:
@@ -106,7 +101,7 @@ def network_inputs(derived: Mapping[str, Floats], variable: str, equation: int) 
     return np.column_stack([derived[name] for name in network_input_names(variable, equation)])
 
 
-@_inlined
+@inlined
 def _polynomial(x: float, coefficients: tuple[float, ...]) -> float:
     total = coefficients[-1]
     for k in range(len(coefficients) - 2, -1, -1):
@@ -114,7 +109,7 @@ def _polynomial(x: float, coefficients: tuple[float, ...]) -> float:
     return total
 
 
-@_inlined
+@inlined
 def _sine(degrees: float) -> float:
     # Exact to rounding and, unlike the C library's sine, evaluated for several rows at once.
     half_turns = np.rint(degrees * (1 / 180))
@@ -123,7 +118,7 @@ def _sine(degrees: float) -> float:
     return sign * x * _polynomial(x * x, _SINE_SERIES)
 
 
-@_kernel
+@kernel
 def _longitude_inputs(lon: Floats) -> tuple[Floats, Floats]:
     cosine, sine = np.empty(lon.size), np.empty(lon.size)
     for i in range(lon.size):
@@ -131,12 +126,12 @@ def _longitude_inputs(lon: Floats) -> tuple[Floats, Floats]:
     return cosine, sine
 
 
-@_inlined
+@inlined
 def _metres_per_dbar(lat: float) -> float:
     return 1 - 5.92e-3 - 5.25e-3 * _sine(lat) ** 2
 
 
-@_kernel
+@kernel
 def _pressure(depth: Floats, lat: Floats) -> Floats:
     pressure = np.empty(depth.size)
     for i in range(depth.size):
@@ -145,7 +140,7 @@ def _pressure(depth: Floats, lat: Floats) -> Floats:
     return pressure
 
 
-@_kernel
+@kernel
 def _depth(pressure: Floats, lat: Floats) -> Floats:
     depth = np.empty(pressure.size)
     for i in range(pressure.size):
@@ -153,7 +148,7 @@ def _depth(pressure: Floats, lat: Floats) -> Floats:
     return depth
 
 
-@_inlined
+@inlined
 def _lapse_rate(s: float, t: float, p: float) -> float:
     """°C/dbar, for salinity less 35 and temperature on the 1968 scale."""
     surface = _polynomial(t, (3.5803e-5, 8.5258e-6, -6.836e-8, 6.6228e-10)) + s * (1.8932e-6 - 4.2393e-8 * t)
@@ -162,7 +157,7 @@ def _lapse_rate(s: float, t: float, p: float) -> float:
     return surface + p * (linear + p * _polynomial(t, (-4.6206e-13, 1.8676e-14, -2.1687e-16)))
 
 
-@_kernel
+@kernel
 def _theta(salinity: Floats, temperature: Floats, pressure: Floats) -> Floats:
     """One Runge-Kutta-Gill step to the surface."""
     root = math.sqrt(2.0)
@@ -182,17 +177,18 @@ def _theta(salinity: Floats, temperature: Floats, pressure: Floats) -> Floats:
     return theta
 
 
-@_kernel
-def _log_solubility(salinity: Floats, hectokelvin: Floats, log_hectokelvin: Floats) -> Floats:
+@kernel
+def _utilisation(salinity: Floats, theta: Floats, oxygen: Floats, micromoles_per_ml: float) -> Floats:
     result = np.empty(salinity.size)
     for i in range(salinity.size):
-        x = hectokelvin[i]
-        fresh = -173.4292 + 249.6339 / x + 143.3483 * log_hectokelvin[i] - 21.8492 * x
-        result[i] = fresh + salinity[i] * _polynomial(x, (-0.033096, 0.014259, -0.0017))
+        x = theta[i] * (_T68_PER_T90 / 100) + 2.7315
+        fresh = -173.4292 + 249.6339 / x + 143.3483 * log(x) - 21.8492 * x
+        saturation = exp(fresh + salinity[i] * _polynomial(x, (-0.033096, 0.014259, -0.0017)))
+        result[i] = micromoles_per_ml * saturation - oxygen[i]
     return result
 
 
-@_kernel
+@kernel
 def _density(salinity: Floats, temperature: Floats, pressure: Floats) -> Floats:
     result = np.empty(salinity.size)
     for i in range(salinity.size):

@@ -87,7 +87,7 @@ class Samples:
         """Each row's measurements, as bits. A row without a position has none."""
         present = np.zeros(self.size, np.uint8)
         for name in self.values.keys() & MEASUREMENTS:
-            present |= np.isfinite(self.values[name]) * np.uint8(INPUT_BITS[name])
+            present |= np.isfinite(self.values[name]).view(np.uint8) * np.uint8(INPUT_BITS[name])
         lon, lat, depth = self.position
         return present * (np.isfinite(lon) & np.isfinite(lat) & np.isfinite(depth))
 
@@ -103,6 +103,11 @@ def _refuse_mix_up(name: str, given: np.ndarray) -> None:
         longitudes = given[(np.abs(given) > 90) & (np.abs(given) <= 360) & (np.trunc(np.abs(given)) != 99)]
         if longitudes.size:
             raise InputError(f"lat is {longitudes[0]:g}, expected -90 to 90; are lat and lon exchanged?")
+    if name == "depth":
+        heights = given[(given < _LIMITS[name][0]) & (given > -_LIMITS[name][1])]
+        heights = heights[~np.isin(np.trunc(heights), (-9, -99, -999, -9999))]
+        if heights.size and not np.any(given > 0):
+            raise InputError(f"depth is {heights[0]:g}, expected metres positive down; change its sign")
     if name in ("temperature", "theta"):
         kelvins = given[(given > 265) & (given < 320)]
         if kelvins.size and not np.any((given >= _LIMITS[name][0]) & (given <= _LIMITS[name][1])):

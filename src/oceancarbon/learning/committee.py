@@ -58,16 +58,17 @@ class Network:
 
 
 class _Packed(NamedTuple):
-    """A committee as one sequence of groups of units, in the order that the kernel reads them.
+    """A committee as one sequence of hidden layers, in the order that the kernel reads them.
 
-    A group's `parameters` are its biases, its weights input by input, and its weights in the committee's
-    mean. Its row of `sources` is the first activation that it reads and the one after the last.
+    Inputs and units are numbered in one run. A row of `layers` is the first number that the layer reads, how
+    many it reads, and its own count of units. Its `parameters` are, for each group of units, the biases and
+    then the weights source by source; and last each unit's weight in the committee's mean.
     """
 
-    centre: Array
+    centre: Floats
     gain: Floats
     parameters: Array
-    sources: Indices
+    layers: Indices
     offset: float
     limit: Any
     numerator: tuple[Any, ...]
@@ -106,8 +107,10 @@ def _pack(members: tuple[Network, ...], precision: str) -> _Packed:
     if precision not in PRECISIONS:
         raise InputError(f"precision is {precision!r}; choose one of {', '.join(PRECISIONS)}")
     gain = np.array(members[0].x_gain, np.float64)
-    centre = members[0].x_offset + np.divide(1, gain, out=np.zeros_like(gain), where=gain != 0)
-    parameters, sources, offset, activations = [], [], 0.0, gain.size
+    centre: Floats = members[0].x_offset.astype(np.float64) + np.divide(
+        1, gain, out=np.zeros_like(gain), where=gain != 0
+    )
+    parameters, layers, offset, activations = [], [], 0.0, gain.size
     for member in members:
         weights = [np.asarray(layer, np.float64) for layer in member.weights]
         biases = [np.asarray(layer, np.float64) for layer in member.biases]
@@ -124,8 +127,11 @@ def _pack(members: tuple[Network, ...], precision: str) -> _Packed:
             padded[:units, 0], padded[:units, 1:-1] = bias, matrix
             if layer == len(weights) - 1:
                 padded[:units, -1] = weights[-1][0] / member.y_gain / len(members)
-            parameters.append(padded.reshape(groups, _GROUP, -1).transpose(0, 2, 1).ravel())
-            sources += [(first, first + width)] * groups
+            parameters += [
+                padded[:, :-1].reshape(groups, _GROUP, -1).transpose(0, 2, 1).ravel(),
+                padded[:, -1],
+            ]
+            layers.append((first, width, groups * _GROUP))
             first, activations = activations, activations + groups * _GROUP
 
     number = np.dtype(precision).type
@@ -134,7 +140,7 @@ def _pack(members: tuple[Network, ...], precision: str) -> _Packed:
         centre,
         gain,
         np.concatenate(parameters).astype(precision),
-        np.array(sources, np.intp),
+        np.array(layers, np.intp),
         float(offset),
         number(limit),
         tuple(map(number, numerator)),
@@ -160,16 +166,18 @@ def _forward(
     centre: Floats,
     gain: Floats,
     parameters: Array,
-    sources: Indices,
+    layers: Indices,
     offset: float,
     limit: Any,
     numerator: tuple[Any, ...],
     denominator: tuple[Any, ...],
 ) -> None:
     lanes = LANE_BYTES // parameters.itemsize
-    memory = np.zeros((inputs.size + len(sources) * _GROUP + 2) * lanes, parameters.dtype)
+    # Room for the inputs, the units and the mean, starting on a cache line.
+    memory = np.zeros((inputs.size + layers[:, 2].sum() + 2) * lanes, parameters.dtype)
     aligned = memory[(-np.intp(memory.ctypes.data) % LANE_BYTES) // parameters.itemsize :]
     result, values = aligned[:lanes], aligned[lanes:]
+    zero = load(result, 0)
 
     for start in range(0, rows.size, lanes):
         count = min(lanes, rows.size - start)
@@ -179,28 +187,32 @@ def _forward(
                 row = np.uintp(rows[np.uintp(start + lane)])
                 values[np.uintp(j * lanes + lane)] = (table[column, row] - middle) * scale
 
-        result[:] = 0
-        mean, at, target = load(result, 0), 0, inputs.size * lanes
-        for group in range(len(sources)):
-            a, b, c = spread(parameters, at), spread(parameters, at + 1), spread(parameters, at + 2)
-            d, e = spread(parameters, at + 3), spread(parameters, at + 4)
-            for source in range(sources[group, 0], sources[group, 1]):
+        mean, at, first_unit = zero, 0, inputs.size
+        for layer in range(len(layers)):
+            first_source, sources, units = layers[layer, 0], layers[layer, 1], layers[layer, 2]
+            for unit in range(first_unit, first_unit + units, _GROUP):
+                a, b, c = spread(parameters, at), spread(parameters, at + 1), spread(parameters, at + 2)
+                d, e = spread(parameters, at + 3), spread(parameters, at + 4)
+                for source in range(first_source, first_source + sources):
+                    at += _GROUP
+                    x = load(values, source * lanes)
+                    a = multiply_add(x, spread(parameters, at), a)
+                    b = multiply_add(x, spread(parameters, at + 1), b)
+                    c = multiply_add(x, spread(parameters, at + 2), c)
+                    d = multiply_add(x, spread(parameters, at + 3), d)
+                    e = multiply_add(x, spread(parameters, at + 4), e)
                 at += _GROUP
-                x = load(values, source * lanes)
-                a = multiply_add(x, spread(parameters, at), a)
-                b = multiply_add(x, spread(parameters, at + 1), b)
-                c = multiply_add(x, spread(parameters, at + 2), c)
-                d = multiply_add(x, spread(parameters, at + 3), d)
-                e = multiply_add(x, spread(parameters, at + 4), e)
-            at += _GROUP
-            sums = (a, b, c, d, e)
-            for unit in range(_GROUP):
-                x = clip(sums[unit], -limit, limit)
+                sums = (a, b, c, d, e)
+                for k in range(_GROUP):
+                    store(values, (unit + k) * lanes, clip(sums[k], -limit, limit))
+            for unit in range(first_unit, first_unit + units):
+                x = load(values, unit * lanes)
                 square = x * x
                 activation = x * _horner(square, numerator) / _horner(square, denominator)
-                store(values, target, activation)
+                store(values, unit * lanes, activation)
                 mean = multiply_add(activation, spread(parameters, at), mean)
-                at, target = at + 1, target + lanes
+                at += 1
+            first_unit += units
         store(result, 0, mean)
 
         for lane in range(count):
