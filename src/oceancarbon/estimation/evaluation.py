@@ -21,7 +21,7 @@ from oceancarbon.estimation.request import METHODS, SALINITY_EQUATION, Request, 
 from oceancarbon.estimation.samples import Samples
 
 # Few enough for a block's arrays to stay in the processor's cache, and enough to hide Python's share.
-BLOCK_ROWS = 32768
+BLOCK_ROWS = 30_000
 
 # measured pH = slope × calculated pH + offset (Carter et al. 2018)
 _PH_SLOPE, _PH_OFFSET = 1.0404, -0.3168
