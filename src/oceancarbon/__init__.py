@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from oceancarbon.seawater.flux import air_sea_flux as air_sea_flux
     from oceancarbon.store.products import open_product as open_product
     from oceancarbon.store.products import versions as versions
+    from oceancarbon.surface.track import sample as sample
 
 __version__ = "0.1.0"
 
@@ -23,6 +24,7 @@ _HOMES = {
     "read_table": "readers.tables",
     "open_product": "store.products",
     "versions": "store.products",
+    "sample": "surface.track",
     "air_sea_flux": "seawater.flux",
     "calibrate_float": "estimation.floats",
     "carbonate": "seawater.carbonate",

@@ -210,3 +210,12 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path_factory, e
     path.write_bytes(text.encode())
     with contextlib.suppress(oc.InputError):
         assert len(oc.read_table(path)) >= 1
+
+
+def test_a_heading_may_run_on_into_a_second_line(tmp_path):
+    path = tmp_path / "station.csv"
+    path.write_text(
+        "Station, Sample, Excel, Salinity, DIC\n , Date, Date, , \nA, 2001-02-03,36925,36.5,2040\n"
+    )
+    table = oc.read_table(path)
+    assert table[["time", "salinity", "dic"]].values.tolist() == [[pd.Timestamp("2001-02-03"), 36.5, 2040]]

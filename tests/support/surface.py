@@ -42,4 +42,4 @@ def cf_complaints(product, folder):
     assert not crashed
     results = json.loads((folder / "cf.json").read_text())["cf:1.11"]["all_priorities"]
     assert len(results) > 10
-    return [message for result in results for message in result["msgs"]]
+    return [result["msgs"] for result in results if result["value"][0] < result["value"][1]]

@@ -90,11 +90,23 @@ def find_layout(text: str, options: ReadOptions) -> Layout:
             "add one, or name the columns with --column lat=HEADING (in Python, columns=)"
         )
     _, header, separator, cells, _ = best
-    headings = _distinct(cells)
     below = _RECORD.match(text, header.end())
     assert below is not None
-    units = _units(headings, _split(below[0].rstrip("\n"), separator))
+    second = _split(below[0].rstrip("\n"), separator)
+    if joined := _joined_header(cells, second):
+        return Layout(separator, joined, _distinct(joined), {}, header.start(), below.end())
+    headings = _distinct(cells)
+    units = _units(headings, second)
     return Layout(separator, cells, headings, units, header.start(), below.end() if units else header.end())
+
+
+def _joined_header(first: list[str], second: list[str]) -> list[str] | None:
+    """The headings, if they run on into the next line, as Scripps writes `Sample` above `Date`."""
+    if len(first) != len(second) or any(map(_NUMERIC.match, second)):
+        return None
+    joined = [f"{above} {below}".strip() for above, below in zip(first, second, strict=True)]
+    known_before, known_now = (sum(bool(identify(cell)) for cell in cells) for cells in (first, joined))
+    return joined if known_now > known_before else None
 
 
 def _distinct(cells: list[str]) -> list[str]:

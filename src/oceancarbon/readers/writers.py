@@ -63,7 +63,7 @@ def check_output(target: Path, source: str | Path) -> Format:
 
 
 @contextmanager
-def _draft(target: Path) -> Iterator[Path]:
+def replacing(target: Path) -> Iterator[Path]:
     """A path that takes the place of `target` if the block succeeds."""
     try:
         with tempfile.TemporaryDirectory(prefix=".writing-", dir=target.parent) as folder:
@@ -95,7 +95,7 @@ def write_beside(raw: Raw, new: Any, target: Path, attributes: Attributes, notes
     # An earlier run's notes still describe that run's columns.
     earlier = {*raw.headings, *raw.data.attrs}
     notes = {_unused(name, earlier): text for name, text in notes.items()}
-    with _draft(target) as draft:
+    with replacing(target) as draft:
         if kind == "text":
             table = pd.concat([_as_written(raw), new], axis=1).assign(**notes)
             _write_text(table, draft, "\t" if target.suffix.lower() == ".tsv" else ",")

@@ -66,7 +66,11 @@ def write_frame(
     for name, variable in frame.variables.items():
         encoding[name]["chunks"] = variable.shape
         if variable.dtype.kind == "M":
-            encoding[name] |= {"units": "days since 1970-01-01", "calendar": "standard", "dtype": "int32"}
+            encoding[name] |= {
+                "units": "days since 1970-01-01",
+                "calendar": "proleptic_gregorian",
+                "dtype": "int32",
+            }
     frame.to_zarr(memory, zarr_format=3, consolidated=False, encoding=encoding)
     shape = tuple(frame.sizes[name] for name in MONTHLY)
     for name, dtype, attributes in monthly:
