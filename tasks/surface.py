@@ -17,7 +17,7 @@ from oceancarbon.surface.inputs import Ingested, Inputs
 from oceancarbon.surface.model import ModelRecord, check_folds, model_basis, model_folder
 from oceancarbon.surface.plan import Plan, Previous
 from oceancarbon.surface.product import write_version
-from oceancarbon.surface.training import Training
+from oceancarbon.surface.training import ALL, Training
 from oceancarbon.surface.verdict import collect_metrics, run_checks
 from oceancarbon.tasks.fanout import Workers
 from oceancarbon.tasks.stage import stage
@@ -45,7 +45,9 @@ def ingest(workers: Workers, config: SurfaceConfig, staged: dict[str, Staged]) -
     def piece(kind: str, work: Callable[..., Result], *arguments: object) -> Piece:
         return Piece.keyed(kind, (code, mapped, arguments), partial(work, geography.folder, *arguments))
 
-    observations = piece("observations", ingest_observations, staged[config.observations.key])
+    observations = piece(
+        "observations", ingest_observations, config.observations, staged[config.observations.key]
+    )
     sources = config.drivers.named()
     fields = [piece("driver", ingest_driver, name, source, staged[source.key]) for name, source in sources]
     observed, *results = workers.run("Ingest", [observations, *fields])
@@ -74,7 +76,7 @@ def train(workers: Workers, config: SurfaceConfig, inputs: Inputs, previous: Pre
         return previous.model
     check_folds(config, inputs)
     folder = model_folder(config, inputs)
-    training, folds = Training(config, inputs, folder), range(config.model.folds)
+    training, method = Training(config, inputs, folder), config.model.method
 
     [offsets] = workers.run(
         "Splice and fill drivers", [Piece(f"{folder}/drivers", partial(freeze_drivers, inputs))]
@@ -83,23 +85,30 @@ def train(workers: Workers, config: SurfaceConfig, inputs: Inputs, previous: Pre
         "Match observations",
         [Piece(f"{folder}/rows/{year}", partial(training.match_year, year)) for year in training.years],
     )
-    workers.run(
-        "Train", [Piece(f"{folder}/member/{fold}", partial(training.fit_member, fold)) for fold in folds]
+    [listed] = workers.run("Plan trials", [Piece(f"{folder}/trials", training.list_trials)])
+    trials = listed["trials"]
+    fits = [ALL, *trials] if method.refit else trials
+    choices = method.choose(
+        workers.run, {fit: partial(training.sample, fit) for fit in fits}, f"{folder}/choices"
     )
-    error, *_ = workers.run(
-        "Calibrate uncertainty",
+    workers.run(
+        "Train",
         [
-            Piece(f"{folder}/error/all", partial(training.fit_error, None)),
-            *(Piece(f"{folder}/error/{fold}", partial(training.fit_error, fold)) for fold in folds),
+            Piece(f"{folder}/member/{fit}", partial(training.fit_member, fit, seed, choices))
+            for seed, fit in enumerate(fits, config.model.seed)
         ],
+    )
+    workers.run(
+        "Calibrate uncertainty",
+        [Piece(f"{folder}/error/{trial}", partial(training.fit_error, trial)) for trial in (ALL, *trials)],
     )
     [validated] = workers.run("Validate", [Piece(f"{folder}/validation", training.validate)])
     return ModelRecord(
         folder=folder,
         basis=model_basis(config, inputs),
         trained_on={month: inputs.fingerprint(month) for month in inputs.training_months()},
-        members=len(folds),
-        error_scale=error["scale"],
+        members=[ALL] if method.refit else trials[: config.model.folds],
+        choices=choices,
         transfer_scale=training.transfer_scale(years),
         splice_offsets=offsets,
         **validated,

@@ -13,7 +13,9 @@ RESOLUTION = 5
 def write_small_job(folder):
     folder.mkdir(exist_ok=True)
     config = write_sources(folder, RESOLUTION)
-    edit_config(config, model={"boosting": {"trees": 80, "leaves": 31}})
+    edit_config(
+        config, model={"method": {"name": "trees", "boosting": {"trees": 80, "leaves": 31}}, "block_folds": 2}
+    )
     return config
 
 

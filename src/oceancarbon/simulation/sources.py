@@ -11,6 +11,11 @@ from oceancarbon.simulation.continents import LAND, REGIONS
 from oceancarbon.simulation.ocean import GlobalOcean
 
 _DRIVERS = ("sst", "sss", "mld", "chl", "xco2", "wind_moment2", "slp", "ice")
+_QUICK_MODEL = {
+    "method": {"provinces": [2, 4], "epochs": 10, "boosting": {"trees": 100, "leaves": 31, "learning_rate": 0.15}},
+    "block_folds": 2,
+}
+"""The default method, cut down for a demonstration."""
 
 
 def write_sources(folder: Path, resolution: float = 1.0, seed: int = 0) -> Path:
@@ -35,6 +40,7 @@ def write_sources(folder: Path, resolution: float = 1.0, seed: int = 0) -> Path:
         "elevation": "fields",
         "regions": {"source": "fields", "names": names},
         "drivers": dict.fromkeys(_DRIVERS, "fields"),
+        "model": _QUICK_MODEL,
     }
     path = folder / "surface.yaml"
     path.write_text(yaml.safe_dump(config, sort_keys=False))

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from oceancarbon.learning.boosting import BoostingSettings
 from oceancarbon.seawater.flux import DEFAULT_LAW, TRANSFER_LAWS
 from oceancarbon.settings import Settings
 from oceancarbon.store.sources import CatalogName, Source
+from oceancarbon.surface.methods import AnyMethod, Blend
 
 
 def parse_month(given: object) -> str:
@@ -20,6 +20,25 @@ def parse_month(given: object) -> str:
 
 
 Month = Annotated[str, BeforeValidator(parse_month)]
+
+
+class ObservationSource(Source):
+    first: Month | None = Field(None, description="Earlier observations are neither fitted nor scored.")
+    last: Month | None = Field(None, description="Nor are later ones.")
+    deeper_than: float | None = Field(None, ge=0, description="Nor are those in shallower cells; in m.")
+    own_drivers: dict[str, str] = Field(
+        default_factory=dict,
+        description="For a feature, the column of the table that replaces the grid's values in training and scoring.",
+    )
+    required: list[str] = Field(
+        default_factory=list, description="Own drivers without which a row is left out."
+    )
+
+    @model_validator(mode="after")
+    def _required_are_own(self) -> Self:
+        if strangers := [name for name in self.required if name not in self.own_drivers]:
+            raise ValueError(f"{strangers[0]!r} is required, but is none of `own_drivers`; add it there")
+        return self
 
 
 class GriddedSource(Source):
@@ -83,16 +102,23 @@ class Drivers(Settings):
 
 
 class ModelSettings(Settings):
-    folds: int = Field(4, ge=2, le=20, description="Members of the ensemble; each withholds every nth year.")
-    seed: int = Field(0, ge=0, lt=2**30)
-    boosting: BoostingSettings = BoostingSettings(
-        trees=500, leaves=63, learning_rate=0.1, min_leaf_rows=40, feature_fraction=0.3, huber_delta=100
+    method: AnyMethod = Blend()
+    features: list[str] | None = Field(
+        None, min_length=1, description="The only ones to use, with lat, sst and xco2."
     )
+    folds: int = Field(
+        4, ge=2, le=20, description="Fits for validation, each of which withholds every nth year."
+    )
+    block_folds: int = Field(4, ge=0, le=20, description="Fits that each withhold a share of the 20° blocks.")
+    final_years: int = Field(2, ge=0, le=20, description="How many years one more fit withholds at the end.")
+    seed: int = Field(0, ge=0, lt=2**30)
 
-    @field_validator("boosting", mode="before")
+    @field_validator("block_folds")
     @classmethod
-    def _keep_other_defaults(cls, given: Any) -> Any:
-        return cls.model_fields["boosting"].default.model_dump() | given if isinstance(given, dict) else given
+    def _some_blocks_remain(cls, folds: int) -> int:
+        if folds == 1:
+            raise ValueError("one fold would withhold every block; give 0 for none, or 2 or more")
+        return folds
 
 
 class FluxSettings(Settings):
@@ -101,6 +127,9 @@ class FluxSettings(Settings):
         16.5,
         gt=0,
         description="cm/h over ice-free ocean, to which the law is scaled. null leaves it as published.",
+    )
+    transfer_uncertainty: float = Field(
+        0.2, ge=0, le=1, description="Of the transfer velocity, as a share of it (Wanninkhof 2014)."
     )
 
     @field_validator("law")
@@ -123,7 +152,7 @@ class SurfaceConfig(Settings):
     first_year: int = Field(ge=1950, le=2200, description="The product starts in its January.")
     through: Month | None = Field(None, description="The last month. By default the last with SST and xCO2.")
     resolution: float = Field(1.0, ge=0.25, le=10, description="Degrees.")
-    observations: Source
+    observations: ObservationSource
     elevation: GriddedSource
     regions: RegionSource | None = None
     drivers: Drivers

@@ -18,9 +18,16 @@ from oceancarbon.store.location import Store
 from oceancarbon.store.pieces import Result
 from oceancarbon.store.shards import encode_shard, shard_path, write_frame
 from oceancarbon.store.sources import Staged, fetch, locate
-from oceancarbon.surface.config import DriverSource, GriddedSource, RegionSource, SurfaceConfig
+from oceancarbon.surface.config import (
+    DriverSource,
+    GriddedSource,
+    ObservationSource,
+    RegionSource,
+    SurfaceConfig,
+)
 from oceancarbon.surface.geography import Geography
 from oceancarbon.surface.inputs import Inputs
+from oceancarbon.surface.rows import OWN, select_observations
 
 
 def inspect_local_sources(config: SurfaceConfig) -> None:
@@ -60,27 +67,31 @@ def ingest_geography(
     return {"content": _fingerprint(geography.ocean, geography.elevation, geography.region)}
 
 
-def ingest_observations(geography_folder: str, staged: Staged, store: Store, folder: str) -> Result:
+def ingest_observations(
+    geography_folder: str, source: ObservationSource, staged: Staged, store: Store, folder: str
+) -> Result:
     """One row for each observed ocean cell and month, with `cell`, its place in the vector of ocean cells."""
     geography = Geography.load(store, geography_folder)
     with staged.files(store) as files:
         table = pd.concat([read_observations(file, geography.grid.resolution) for file in files])
-    if table.duplicated(["time", "lat", "lon"]).any():
-        raise InputError(
-            f"Several files of {staged.name} observe the same cell and month; join them into one."
-        )
-    table["cell"] = geography.cell_of(table["lat"].to_numpy(), table["lon"].to_numpy())
-    at_sea = table[table["cell"] >= 0].sort_values(["time", "cell"])
-    if len(at_sea) <= len(table) / 2:
-        raise InputError(
-            f"Only {len(at_sea)} of the {len(table)} cell-months of {staged.name} lie at sea; check that its "
-            "longitudes are positive east, and that `elevation` is negative at sea."
-        )
-    write_parquet(store, f"{folder}/observations.parquet", at_sea)
-    months = at_sea["time"].to_numpy().astype("datetime64[M]")
+        if table.duplicated(["time", "lat", "lon"]).any():
+            raise InputError(
+                f"Several files of {staged.name} observe the same cell and month; join them into one."
+            )
+        table["cell"] = geography.cell_of(table["lat"].to_numpy(), table["lon"].to_numpy())
+        at_sea = table[table["cell"] >= 0].sort_values(["time", "cell"])
+        if len(at_sea) <= len(table) / 2:
+            raise InputError(
+                f"Only {len(at_sea)} of the {len(table)} cell-months of {staged.name} lie at sea; check that its "
+                "longitudes are positive east, and that `elevation` is negative at sea."
+            )
+        chosen = select_observations(at_sea, source, files, geography)
+    write_parquet(store, f"{folder}/observations.parquet", chosen)
+    own = [OWN + name for name in source.own_drivers]
+    months = chosen["time"].to_numpy().astype("datetime64[M]")
     return {
         "content": _fingerprint(
-            months, *(at_sea[name].to_numpy(np.float32) for name in ("cell", "fco2", "count"))
+            months, *(chosen[name].to_numpy(np.float32) for name in ("cell", "fco2", "count", *own))
         ),
         "months": np.unique(months).astype(str).tolist(),
         "on_land": len(table) - len(at_sea),

@@ -5,18 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from oceancarbon.seawater import gas
-from oceancarbon.seawater.flux import flux_from_terms, flux_total, transfer_velocity
+from oceancarbon.seawater.flux import flux_from_terms, transfer_velocity
 from oceancarbon.store.location import Store
 from oceancarbon.store.pieces import Result
 from oceancarbon.store.shards import encode_shard, read_year
 from oceancarbon.surface.config import SurfaceConfig
 from oceancarbon.surface.drivers import Arrays, DriverFields, DriverYear
-from oceancarbon.surface.features import Features
 from oceancarbon.surface.geography import Geography
 from oceancarbon.surface.ingest import read_year_of_observations
 from oceancarbon.surface.inputs import Inputs
-from oceancarbon.surface.model import ModelRecord, predict
+from oceancarbon.surface.model import ModelRecord, predictor
+from oceancarbon.surface.rows import GridRows
 from oceancarbon.surface.skill import BANDS, band_of
+from oceancarbon.surface.uncertainty.totals import flux_error
 from oceancarbon.surface.variables import FIELDS, MONTHLY_VARIABLES
 
 
@@ -46,9 +47,10 @@ class YearOfMaps:
                 )
                 values[self.unchanged] = geography.to_cells(stored[self.unchanged])
 
-        drivers, features = fields.year(self.year), Features(fields)
+        drivers, grid = fields.year(self.year), GridRows(self.config, fields)
+        predict = predictor(store, self.model, self.config.model.method)
         for month in sorted(set(range(self.months)) - set(self.unchanged)):
-            fco2, uncertainty = predict(store, self.model, features.of(drivers, month))
+            fco2, uncertainty = predict(grid.of(drivers, self.year, month))
             for name, values in self._derive(drivers, month, fco2.astype(np.float32)).items():
                 cells[name][month] = values
             cells["fco2_uncertainty"][month] = uncertainty
@@ -99,12 +101,22 @@ class YearOfMaps:
         regions |= {name: geography.region == code for code, name in names.items()}
         # Holes are counted, and must not also keep the summary from being stored.
         fco2, air_fco2, flux = (np.nan_to_num(cells[name]) for name in ("fco2", "air_fco2", "co2_flux"))
+        sizes, errors = np.nan_to_num(flux_error(cells)), self.model.flux_errors(self.config)
+        months, area, lat, lon = np.arange(self.months), geography.area, geography.lat, geography.lon
+        totals = {
+            name: errors.totals(
+                flux[:, inside], sizes[:, inside], area[inside], months, lat[inside], lon[inside]
+            )
+            for name, inside in regions.items()
+        }
         return {
             "holes": sum(int(np.count_nonzero(~np.isfinite(cells[name]))) for name in FIELDS),
             "fco2_range": [float(fco2.min()), float(fco2.max())],
             "mean_fco2": np.average(fco2, axis=1, weights=geography.area).tolist(),
             "mean_air_fco2": np.average(air_fco2, axis=1, weights=geography.area).tolist(),
-            "flux": {
-                name: flux_total(flux, geography.area * inside).tolist() for name, inside in regions.items()
+            "flux": {name: total.flux.tolist() for name, total in totals.items()},
+            "flux_uncertainty": {
+                name: [total.mean(month).uncertainty for month in months] for name, total in totals.items()
             },
+            "mean_flux": {name: total.mean()._asdict() for name, total in totals.items()},
         }

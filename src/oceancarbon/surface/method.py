@@ -4,10 +4,11 @@ files = method.fit(Sample(rows, fco2), seed=0)
 mapped = method.load(files).predict(other_rows)
 """
 
+import io
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import numpy as np
 
@@ -26,6 +27,8 @@ RunPieces = Callable[[str, Sequence[Piece]], list[Result]]
 
 PLACE_AND_DATE = ("year", "month", "lon")
 """Columns that locate a row, and are no features: they jump at the new year and at the date line."""
+ON_REQUEST = ("region", "chl_seen", "xco2_anomaly")
+"""Columns that a method uses only by name: labels, and a second copy of the trend."""
 
 
 def take(rows: Rows, chosen: np.ndarray) -> Rows:
@@ -33,12 +36,28 @@ def take(rows: Rows, chosen: np.ndarray) -> Rows:
 
 
 def feature_names(rows: Rows) -> list[str]:
-    return [name for name in rows if name not in PLACE_AND_DATE]
+    return [name for name in rows if name not in (*PLACE_AND_DATE, *ON_REQUEST)]
 
 
 def matrix(rows: Rows, names: Sequence[str]) -> np.ndarray:
     """Float32, (rows, names)."""
     return np.array([rows[name] for name in names], np.float32).T
+
+
+def month_numbers(rows: Rows) -> np.ndarray:
+    """Months since January of the year 0."""
+    return 12 * np.asarray(rows["year"], np.int64) + np.asarray(rows["month"], np.int64) - 1
+
+
+def pack(arrays: Mapping[str, Any]) -> bytes:
+    """Arrays as one of a model's `Files`."""
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def unpack(file: bytes) -> dict[str, np.ndarray]:
+    return dict(np.load(io.BytesIO(file)))
 
 
 @dataclass(frozen=True)
@@ -50,11 +69,9 @@ class Sample:
     """µatm."""
     ocean: Rows | None = None
     """Every ocean cell in each month of a climatological year, month by month, where there is a grid."""
-    fold: int | None = None
-    """The fold of years that was withheld, if that is how the sample was made."""
 
-    def without(self, withheld: np.ndarray, fold: int | None = None) -> "Sample":
-        return replace(self, rows=take(self.rows, ~withheld), fco2=self.fco2[~withheld], fold=fold)
+    def without(self, withheld: np.ndarray) -> "Sample":
+        return replace(self, rows=take(self.rows, ~withheld), fco2=self.fco2[~withheld])
 
 
 class Fitted(Protocol):
@@ -65,12 +82,13 @@ class Fitted(Protocol):
 class Method(Settings):
     """A method is its settings. Each has a literal `name`, by which a configuration selects it."""
 
-    def choose(
-        self, run: RunPieces, read_sample: Callable[[Store], Sample], folds: int, folder: str
-    ) -> Result:
+    refit: ClassVar[bool] = True
+    """Whether maps come from one more fit, on every observation, or else from the mean of the year folds' fits."""
+
+    def choose(self, run: RunPieces, samples: Mapping[str, Callable[[Store], Sample]], folder: str) -> Result:
         """Any search that comes before the fits, as pieces under `folder`. Runs on the driver, once for a model.
 
-        `read_sample` gives a worker every observation. The result, small and JSON-ready, is passed to `fit`.
+        `samples` lets a worker read the sample of each fit to come. The result, small and JSON-ready, goes to `fit`.
         """
         return {}
 
@@ -85,3 +103,7 @@ class Method(Settings):
     def report(self, store: Store, model_folder: str, choices: Result) -> list["Section"]:
         """The method's own part of the report."""
         return []
+
+    @abstractmethod
+    def describe(self, choices: Result) -> str:
+        """A phrase for the product's `source` attribute."""

@@ -1,19 +1,25 @@
 """A stored model: when it may serve another run, and its predictions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from oceancarbon.errors import InputError
 from oceancarbon.learning.folds import folds_by_year
-from oceancarbon.learning.trees import Forest
+from oceancarbon.store.formats import read_arrays
 from oceancarbon.store.location import Store
-from oceancarbon.store.pieces import code_version, digest
+from oceancarbon.store.pieces import Result, code_version, digest
 from oceancarbon.surface.config import SurfaceConfig
-from oceancarbon.surface.drivers import Arrays
 from oceancarbon.surface.inputs import Inputs
+from oceancarbon.surface.method import Files, Fitted, Method, Rows, month_numbers
+from oceancarbon.surface.methods import AnyMethod
+from oceancarbon.surface.uncertainty.calibration import ErrorModel
+from oceancarbon.surface.uncertainty.covariance import ErrorCovariance
+from oceancarbon.surface.uncertainty.totals import FluxErrors
 
 MAX_REVISED_MONTHS = 24
 """Providers revise recent months. More than this in the training period is another data set."""
@@ -27,9 +33,11 @@ class ModelRecord:
     basis: str
     trained_on: dict[str, str]
     """The fingerprint of the drivers of each training month, as they were then."""
-    members: int
+    members: list[str]
+    """The fits whose mean is the map."""
+    choices: Result
     features: list[str]
-    error_scale: float
+    error_covariance: dict[str, Any]
     transfer_scale: float
     splice_offsets: dict[str, float]
     skill: dict[str, Any]
@@ -37,6 +45,9 @@ class ModelRecord:
     @property
     def last_observed(self) -> str:
         return max(self.trained_on)
+
+    def flux_errors(self, config: SurfaceConfig) -> FluxErrors:
+        return FluxErrors(ErrorCovariance(**self.error_covariance), config.flux.transfer_uncertainty)
 
     def serves(self, store: Store, config: SurfaceConfig, inputs: Inputs) -> bool:
         revised = [
@@ -58,6 +69,7 @@ def model_basis(config: SurfaceConfig, inputs: Inputs) -> str:
         code_version("surface", "learning", "seawater", "store"),
         config.model_dump(include={"first_year", "resolution", "model", "flux"}),
         config.regions and config.regions.names,
+        list(config.observations.own_drivers),
         inputs.geography_content,
         inputs.observations_content,
         inputs.training_months()[-1],
@@ -80,27 +92,39 @@ def check_folds(config: SurfaceConfig, inputs: Inputs) -> None:
         )
 
 
-@dataclass(frozen=True)
-class ErrorModel:
-    """The half-width, in µatm, of the interval that holds 68 % of withheld errors."""
-
-    log_error: Forest
-    scale: float
-
-    def predict(self, features: np.ndarray) -> np.ndarray:
-        return self.scale * np.exp(self.log_error.predict(features))
+def write_files(store: Store, folder: str, files: Files) -> Result:
+    """The result of the piece that owns `folder`."""
+    for name, content in files.items():
+        store.write(f"{folder}/{name}", content)
+    return {"files": list(files)}
 
 
-@lru_cache(maxsize=32)
-def read_forest(store: Store, folder: str) -> Forest:
-    return Forest.from_lightgbm(store.read(f"{folder}/trees.txt").decode())
+def read_files(store: Store, folder: str) -> Files:
+    return {name: store.read(f"{folder}/{name}") for name in store.read_json(f"{folder}/done.json")["files"]}
 
 
-def predict(store: Store, model: ModelRecord, features: Arrays) -> tuple[np.ndarray, np.ndarray]:
-    """fCO2 and its uncertainty, in µatm: the members' mean, and withheld error and their spread in quadrature."""
-    matrix = np.array([features[name] for name in model.features], np.float32).T
-    members = [
-        read_forest(store, f"{model.folder}/member/{fold}").predict(matrix) for fold in range(model.members)
-    ]
-    error = ErrorModel(read_forest(store, f"{model.folder}/error/all"), model.error_scale).predict(matrix)
-    return np.mean(members, axis=0) + features["xco2"], np.hypot(error, np.std(members, axis=0, ddof=1))
+@lru_cache(maxsize=1)
+def _load(
+    store: Store, folder: str, members: tuple[str, ...], method: str
+) -> tuple[list[Fitted], ErrorModel, Rows]:
+    """A worker maps many years with one model. `method` is JSON, since settings need not be hashable."""
+    load = TypeAdapter[Method](AnyMethod).validate_json(method).load
+    return (
+        [load(read_files(store, f"{folder}/member/{name}")) for name in members],
+        ErrorModel.from_files(read_files(store, f"{folder}/error/all")),
+        read_arrays(store, f"{folder}/error/all/cells.npz"),
+    )
+
+
+def predictor(
+    store: Store, model: ModelRecord, method: Method
+) -> Callable[[Rows], tuple[np.ndarray, np.ndarray]]:
+    """From the rows of every ocean cell in one month to fCO2 and its uncertainty, in µatm."""
+    members, error, cells = _load(store, model.folder, tuple(model.members), method.model_dump_json())
+
+    def predict(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        ahead = np.maximum(month_numbers(rows) - cells["last_month"], 0)
+        fco2 = np.mean([member.predict(rows) for member in members], axis=0)
+        return fco2, error.predict(rows, cells["distance"], ahead)
+
+    return predict

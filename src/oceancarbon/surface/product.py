@@ -33,7 +33,8 @@ def write_version(
     )  # Only this piece needs matplotlib, which loads slowly.
 
     _assemble(store, f"{version}/data.zarr", plan, credits, simulated)
-    store.copy({f"{version}/validation.parquet": f"{plan.model.folder}/validation/validation.parquet"})
+    tables = ("validation.parquet", "trials.parquet")
+    store.copy({f"{version}/{name}": f"{plan.model.folder}/validation/{name}" for name in tables})
     store.write_json(f"{version}/metrics.json", {"checks": [asdict(check) for check in checks]} | metrics)
     write_report(store, version, plan, metrics, checks, credits)
     return {}
@@ -48,16 +49,18 @@ def _assemble(store: Store, path: str, plan: Plan, credits: list[str], simulated
         }
     )
     frame = _frame(plan, Geography.load(store, plan.inputs.geography))
+    method = plan.config.model.method.describe(plan.model.choices)
     frame.attrs = {
         "Conventions": "CF-1.11",
         "title": "Monthly surface ocean CO2 and air-sea flux" + (" from SIMULATED data" if simulated else ""),
-        "source": f"oceancarbon {__version__}: boosted trees fitted to observations of fCO2",
+        "source": f"oceancarbon {__version__}: {method} fitted to observations of fCO2",
         "history": f"Mapped by the model {plan.model.folder}; manifest.json lists the inputs",
         "references": "; ".join(credits) or "see manifest.json",
         "simulated": str(simulated).lower(),
         "last_observed_month": plan.model.last_observed,
         "transfer_law": plan.config.flux.law,
         "transfer_scale": plan.model.transfer_scale,
+        **plan.model.flux_errors(plan.config).attributes(),
     }
     write_frame(store, path, frame, MONTHLY_VARIABLES)
 

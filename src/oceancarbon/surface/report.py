@@ -21,8 +21,10 @@ _SCORE_HEADINGS = {
     "rmse": "RMSE (µatm)",
     "mae": "MAE (µatm)",
     "bias": "Bias (µatm)",
-    "coverage": "Share within uncertainty",
+    "coverage": "In 68 % interval",
+    "coverage_95": "In 95 % interval",
 }
+_TRIALS = {"years": "Withheld years", "blocks": "Withheld 20° blocks", "final-years": "Withheld final years"}
 
 
 def write_report(
@@ -31,11 +33,16 @@ def write_report(
     """Draw `report.html` from the data and the validation table in `folder`."""
     product = xr.open_zarr(store.url_of(f"{folder}/data.zarr"), chunks=None, consolidated=True)
     skill, yearly = metrics["skill"]["all"], metrics["yearly_flux"]["Global"]
+    error = metrics["yearly_flux_uncertainty"]["Global"]
     facts = {
         "Period": f"{min(plan.month_keys)} to {max(plan.month_keys)}",
         "Last observation": plan.model.last_observed,
         "Withheld RMSE, all cells": f"{skill['rmse']:.1f} µatm",
-        **({f"Uptake in {max(yearly)}": f"{yearly[max(yearly)]:.2f} PgC/yr"} if yearly else {}),
+        **(
+            {f"Uptake in {max(yearly)}": f"{yearly[max(yearly)]:.2f} ± {error[max(yearly)]:.2f} PgC/yr"}
+            if yearly
+            else {}
+        ),
     }
     report = Report(
         title="Surface ocean CO2",
@@ -47,6 +54,8 @@ def write_report(
             _maps(product),
             _flux(metrics, plan),
             _skill(store, folder, plan, product),
+            _trials(plan),
+            *plan.config.model.method.report(store, plan.model.folder, plan.model.choices),
         ],
         credits=credits,
     )
@@ -80,16 +89,26 @@ def _flux(metrics: dict[str, Any], plan: Plan) -> Section:
     time = np.array(monthly["time"], "datetime64[M]")
     flux = pd.DataFrame(monthly["flux"])
     running = flux.rolling(min(12, len(flux)), center=True).mean()
-    yearly = pd.DataFrame(metrics["yearly_flux"]).rename_axis("Year")
+    error = np.array(monthly["flux_uncertainty"]["Global"])
+    yearly, yearly_error = (
+        pd.DataFrame(metrics[key]).rename_axis("Year").map("{:.2f}".format)
+        for key in ("yearly_flux", "yearly_flux_uncertainty")
+    )
     basins = [name for name in flux if name not in ("Global", *BANDS)]
     axis: dict[str, Any] = {"label": "Uptake", "units": "PgC yr-1", "zero": True}
     return Section(
         "Flux",
         [
             f"Positive is into the ocean. The transfer law is {plan.config.flux.law}, times "
-            f"{plan.model.transfer_scale:.3f}. No river term is added.",
+            f"{plan.model.transfer_scale:.3f}. No river term is added. Uncertainties (68 %) allow for correlated "
+            f"errors of the map, and for {plan.config.flux.transfer_uncertainty:.0%} in the transfer velocity.",
             series(
-                [Line("Monthly", time, flux["Global"]), Line("12-month mean", time, running["Global"])],
+                [
+                    Line(
+                        "Monthly", time, flux["Global"], band=(flux["Global"] - error, flux["Global"] + error)
+                    ),
+                    Line("12-month mean", time, running["Global"]),
+                ],
                 "Global flux.",
                 **axis,
             ),
@@ -107,7 +126,34 @@ def _flux(metrics: dict[str, Any], plan: Plan) -> Section:
                 units="uatm",
             ),
             Table(
-                yearly.tail(10), "Uptake in PgC/yr in the last ten whole years; metrics.json has them all."
+                (yearly + " ± " + yearly_error).tail(10),
+                "Uptake in PgC/yr in the last ten whole years; metrics.json has them all.",
+            ),
+        ],
+    )
+
+
+def _scores(by_group: dict[str, Any], heading: str) -> pd.DataFrame:
+    return (
+        pd.DataFrame.from_dict(by_group, orient="index").rename(columns=_SCORE_HEADINGS).rename_axis(heading)
+    )
+
+
+def _trials(plan: Plan) -> Section:
+    trials = {_TRIALS[kind]: tables for kind, tables in plan.model.skill["trials"].items()}
+    return Section(
+        "Error away from the observations",
+        [
+            "Ships repeat their routes, so withheld years flatter the unsampled ocean. Withheld blocks stand in for "
+            "it, and the final years for the months that an update maps ahead of their observations. No interval is "
+            "calibrated on the rows that score it.",
+            Table(_scores({name: tables["all"] for name, tables in trials.items()}, "Trial")),
+            *(
+                Table(
+                    _scores(tables["by_distance"], "km"),
+                    f"{name}, by distance from the nearest training cell.",
+                )
+                for name, tables in trials.items()
             ),
         ],
     )
@@ -115,8 +161,7 @@ def _flux(metrics: dict[str, Any], plan: Plan) -> Section:
 
 def _skill(store: Store, folder: str, plan: Plan, product: xr.Dataset) -> Section:
     def table(group: str) -> pd.DataFrame:
-        rows = pd.DataFrame.from_dict(plan.model.skill[f"by_{group}"], orient="index")
-        return rows.rename(columns=_SCORE_HEADINGS).rename_axis(group.capitalize())
+        return _scores(plan.model.skill[f"by_{group}"], group.capitalize())
 
     geography = Geography.load(store, plan.inputs.geography)
     rows = read_parquet(
@@ -128,10 +173,10 @@ def _skill(store: Store, folder: str, plan: Plan, product: xr.Dataset) -> Sectio
     return Section(
         "Error on withheld years",
         [
-            f"Each observed cell and month is predicted by the one member, of {plan.model.members}, that never saw its "
-            "year. No outlier is dropped. Bias is predicted minus observed. Ships repeat their routes, so the error "
-            f"in unsampled waters is likely to be larger. {plan.inputs.observations_on_land:,} observed cell-months "
-            "lie in cells that are mostly land, and are not used.",
+            f"Each observed cell and month is predicted by the one fit, of {plan.config.model.folds}, that never saw "
+            "its year. No outlier is dropped. Bias is predicted minus observed. "
+            f"{plan.inputs.observations_on_land:,} observed cell-months lie in cells that are mostly land, and are "
+            "not used.",
             *(Table(table(group)) for group in ("depth", "region", "band", "season") if len(table(group))),
             series(
                 [

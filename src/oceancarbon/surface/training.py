@@ -1,43 +1,49 @@
 """From observations to a validated model. Each public function is the work of one piece.
 
-A model is a folder: `drivers` (frozen), `rows/YEAR`, `member/FOLD`, `error/FOLD`, `error/all`, `validation`.
+A model is a folder: `drivers` (frozen), `rows/YEAR`, `member/TRIAL`, `error/TRIAL` and `validation`.
+The trial `all` withholds nothing.
 """
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
-from oceancarbon.learning.boosting import BoostingSettings, fit_boosted_trees
-from oceancarbon.learning.folds import folds_by_year
-from oceancarbon.learning.trees import Forest
 from oceancarbon.seawater.flux import transfer_velocity
 from oceancarbon.store.formats import read_arrays, read_parquet, write_arrays, write_parquet
 from oceancarbon.store.location import CONCURRENT_REQUESTS, Store
 from oceancarbon.store.pieces import Result
 from oceancarbon.surface.config import SurfaceConfig
 from oceancarbon.surface.drivers import DriverFields
-from oceancarbon.surface.features import Features
 from oceancarbon.surface.geography import Geography
 from oceancarbon.surface.ingest import read_year_of_observations
 from oceancarbon.surface.inputs import Inputs
-from oceancarbon.surface.model import ErrorModel, read_forest
-from oceancarbon.surface.skill import skill_tables
-
-ONE_SIGMA = 0.6827
-_ERROR_TREES = BoostingSettings(
-    trees=60, leaves=31, learning_rate=0.15, min_leaf_rows=100, feature_fraction=0.4, max_bins=63
+from oceancarbon.surface.method import Rows, Sample, feature_names, month_numbers, take
+from oceancarbon.surface.model import write_files
+from oceancarbon.surface.rows import GridRows, check_own_drivers
+from oceancarbon.surface.skill import skill_tables, trial_tables
+from oceancarbon.surface.uncertainty.calibration import distance_km
+from oceancarbon.surface.uncertainty.covariance import ErrorCovariance
+from oceancarbon.surface.uncertainty.trials import (
+    YEARS,
+    calibrate,
+    fold_of,
+    kind_of,
+    run_trial,
+    withheld_by_trial,
 )
-_ERROR_FLOOR = 2.0
-"""µatm added to errors before their logarithm is taken, about the accuracy of SOCAT's best data."""
+
+ALL = "all"
 
 
 @dataclass(frozen=True)
 class Training:
-    config: SurfaceConfig
-    inputs: Inputs
+    config: SurfaceConfig = field(compare=False)
+    inputs: Inputs = field(compare=False)
     model: str
+    """The model's folder, whose name is a digest of the other two."""
 
     @property
     def years(self) -> range:
@@ -46,18 +52,12 @@ class Training:
     def match_year(self, year: int, store: Store, folder: str) -> Result:
         """Give the year's observations their features, and sum its transfer velocity for the scaling."""
         fields = DriverFields.load(store, self.inputs, self.model)
-        drivers, features = fields.year(year), Features(fields)
+        drivers, grid = fields.year(year), GridRows(self.config, fields)
         table = read_year_of_observations(store, self.inputs, year)
+        check_own_drivers(table, drivers)
         months = min(12, len(self.inputs.training_months()) - 12 * (year - self.inputs.first_year))
-        rows = []
-        for month in range(months):
-            seen = table[table["time"].dt.month == month + 1]
-            cells = seen["cell"].to_numpy()
-            columns = {
-                name: values[cells].astype(np.float32) for name, values in features.of(drivers, month).items()
-            }
-            rows.append(pd.DataFrame(columns | {name: seen[name].to_numpy() for name in _ABOUT_ROW}))
-        write_parquet(store, f"{folder}/rows.parquet", pd.concat(rows))
+        rows = pd.concat(grid.observed(drivers, year, month, table) for month in range(months))
+        write_parquet(store, f"{folder}/rows.parquet", rows)
 
         now = {name: values[:months] for name, values in drivers.values.items()}
         velocity = transfer_velocity(
@@ -72,76 +72,99 @@ class Training:
         mean = sum(year["velocity_by_area"] for year in years) / sum(year["area"] for year in years)
         return 1.0 if wanted is None else wanted / mean
 
-    def fit_member(self, fold: int, store: Store, folder: str) -> Result:
-        """Fit on the other folds' years, and predict this fold's.
+    def list_trials(self, store: Store, _: str) -> Result:
+        """Those that the observations allow."""
+        return {"trials": list(_observations(self, store)[1])}
 
-        The target is fCO2 less xCO2: trees cannot extrapolate, so the rise in CO2 is kept outside them.
-        """
-        rows, features = self._read_rows(store)
-        withheld = rows["fold"].to_numpy() == fold
-        xco2 = rows["xco2"].to_numpy()
-        settings = self.config.model
-        target = (rows["fco2"].to_numpy() - xco2)[~withheld]
-        trees = fit_boosted_trees(features[~withheld], target, settings.boosting, settings.seed + fold)
-        store.write(f"{folder}/trees.txt", trees.encode())
-        predicted = Forest.from_lightgbm(trees).predict(features[withheld]) + xco2[withheld]
-        write_arrays(store, f"{folder}/withheld.npz", {"predicted": predicted})
+    def sample(self, trial: str, store: Store) -> Sample:
+        """All that the fit of `trial` may know."""
+        everything, withheld = _observations(self, store)
+        return everything if trial == ALL else everything.without(withheld[trial])
+
+    def fit_member(self, trial: str, seed: int, choices: Result, store: Store, folder: str) -> Result:
+        """Fit on what `trial` keeps, and predict what it withholds."""
+        method, kept = self.config.model.method, self.sample(trial, store)
+        files = method.fit(kept, seed, choices)
+        if trial != ALL:
+            everything, withheld = _observations(self, store)
+            errors = run_trial(method.load(files), kept, everything, withheld[trial])
+            write_arrays(store, f"{folder}/withheld.npz", errors)
+        return write_files(store, folder, files)
+
+    def fit_error(self, trial: str, store: Store, folder: str) -> Result:
+        """Learn the size of errors: from every row for the maps, or to score `trial` from the rows that it keeps."""
+        everything, withheld = _observations(self, store)
+        errors = {name: self._read_withheld(store, "member", name) for name in withheld}
+        model = calibrate(everything.rows, errors, withheld.get(trial), self.config.model.seed)
+        if trial == ALL:
+            geography, kept = Geography.load(store, self.inputs.geography), self.sample(ALL, store).rows
+            distance = distance_km(kept, {"lat": geography.lat, "lon": geography.lon})
+            last_month = month_numbers(kept).max()
+            write_arrays(store, f"{folder}/cells.npz", {"distance": distance, "last_month": last_month})
+            return write_files(store, folder, model.to_files())
+        scored = errors[trial]
+        uncertainty = model.predict(
+            take(everything.rows, scored["row"]), scored["distance"], scored["months_ahead"]
+        )
+        write_arrays(store, f"{folder}/withheld.npz", {"uncertainty": uncertainty})
         return {}
 
-    def fit_error(self, fold: int | None, store: Store, folder: str) -> Result:
-        """Learn the size of withheld errors: from all folds for the maps, or from all but `fold` to score it."""
-        rows, features = self._read_rows(store)
-        error = np.abs(self._gather(store, rows, "member", "predicted") - rows["fco2"].to_numpy())
-        used = rows["fold"].to_numpy() != fold
-        target = np.log(error[used] + _ERROR_FLOOR)
-        trees = fit_boosted_trees(features[used], target, _ERROR_TREES, self.config.model.seed)
-        store.write(f"{folder}/trees.txt", trees.encode())
-        unscaled = ErrorModel(read_forest(store, folder), scale=1).predict(features)
-        scale = float(np.quantile(error[used] / unscaled[used], ONE_SIGMA))
-        write_arrays(store, f"{folder}/withheld.npz", {"uncertainty": scale * unscaled[~used]})
-        return {"scale": scale}
-
     def validate(self, store: Store, folder: str) -> Result:
-        rows, _ = self._read_rows(store)
-        geography = Geography.load(store, self.inputs.geography)
-        cells = rows["cell"].to_numpy()
+        """Write `validation.parquet` from the trials of years, and `trials.parquet` from the harder ones."""
+        everything, withheld = _observations(self, store)
+        scored = {
+            name: self._read_withheld(store, "member", name) | self._read_withheld(store, "error", name)
+            for name in withheld
+        }
+        tables = [self._tabulate(store, everything, name, errors) for name, errors in scored.items()]
+        table = pd.concat(tables).sort_index(kind="stable")
+        of_years = table["trial"] == YEARS
+        validation = table[of_years].drop(columns="trial")
+        write_parquet(store, f"{folder}/validation.parquet", validation)
+        write_parquet(store, f"{folder}/trials.parquet", table[~of_years])
+        covariance = ErrorCovariance.fit(everything.rows, scored.values(), self.config.model.seed)
+        return {
+            "skill": skill_tables(validation) | {"trials": trial_tables(table)},
+            "features": feature_names(everything.rows),
+            "error_covariance": asdict(covariance),
+        }
+
+    def _read_withheld(self, store: Store, kind: str, trial: str) -> dict[str, np.ndarray]:
+        return read_arrays(store, f"{self.model}/{kind}/{trial}/withheld.npz")
+
+    def _tabulate(self, store: Store, everything: Sample, trial: str, errors: Rows) -> pd.DataFrame:
+        geography, row = Geography.load(store, self.inputs.geography), errors["row"]
+        cells = geography.cell_of(everything.rows["lat"][row], everything.rows["lon"][row])
+        months = np.datetime64("0000-01") + month_numbers(everything.rows)[row]
         names = self.config.regions.names if self.config.regions else {}
         table = pd.DataFrame(
             {
-                "time": rows["time"],
+                "time": months.astype("datetime64[ns]"),
                 "lat": geography.lat[cells],
                 "lon": geography.lon[cells],
-                "observed": rows["fco2"],
-                "predicted": self._gather(store, rows, "member", "predicted"),
-                "uncertainty": self._gather(store, rows, "error", "uncertainty"),
-                "fold": rows["fold"],
+                "observed": everything.fco2[row],
+                "predicted": errors["predicted"],
+                "uncertainty": errors["uncertainty"],
+                "fold": np.int8(fold_of(trial)),
+                "trial": kind_of(trial),
+                "distance": errors["distance"],
                 "elevation": geography.elevation[cells],
                 "region": pd.Series(geography.region[cells]).map(names).astype("str"),
             }
         )
-        write_parquet(store, f"{folder}/validation.parquet", table)
-        return {"skill": skill_tables(table), "features": _feature_names(rows)}
-
-    def _read_rows(self, store: Store) -> tuple[pd.DataFrame, np.ndarray]:
-        paths = [f"{self.model}/rows/{year}/rows.parquet" for year in self.years]
-        with ThreadPoolExecutor(CONCURRENT_REQUESTS if not store.is_local else 1) as pool:
-            rows = pd.concat(pool.map(lambda path: read_parquet(store, path), paths), ignore_index=True)
-        features = rows[_feature_names(rows)].to_numpy(np.float32)
-        rows["fold"] = folds_by_year(rows["time"].dt.year, self.config.model.folds)
-        return rows, features
-
-    def _gather(self, store: Store, rows: pd.DataFrame, kind: str, name: str) -> np.ndarray:
-        """For each row, the value from the fit that withheld it."""
-        values = np.empty(len(rows))
-        for fold in range(self.config.model.folds):
-            values[rows["fold"] == fold] = read_arrays(store, f"{self.model}/{kind}/{fold}/withheld.npz")[
-                name
-            ]
-        return values
+        return table.set_axis(row)
 
 
-_ABOUT_ROW = ("time", "cell", "fco2")
-
-
-def _feature_names(rows: pd.DataFrame) -> list[str]:
-    return [name for name in rows.columns if name not in (*_ABOUT_ROW, "fold")]
+@lru_cache(maxsize=1)
+def _observations(training: Training, store: Store) -> tuple[Sample, dict[str, np.ndarray]]:
+    """Every observation, and those that each trial withholds. A worker runs many pieces of one model."""
+    paths = [f"{training.model}/rows/{year}/rows.parquet" for year in training.years]
+    with ThreadPoolExecutor(CONCURRENT_REQUESTS if not store.is_local else 1) as pool:
+        table = pd.concat(pool.map(lambda path: read_parquet(store, path), paths), ignore_index=True)
+    rows = {name: table[name].to_numpy() for name in table.columns.drop("fco2")}
+    grid = GridRows(training.config, DriverFields.load(store, training.inputs, training.model))
+    settings = training.config.model
+    return (
+        Sample(rows, table["fco2"].to_numpy(), grid.climatology(training.years[-1])),
+        withheld_by_trial(rows, settings.folds, settings.block_folds, settings.final_years),
+    )

@@ -8,12 +8,18 @@ from oceancarbon.store.checks import Check
 from oceancarbon.store.pieces import Result
 from oceancarbon.surface.plan import Plan
 
+_YEARLY = {
+    "yearly_flux": "flux",
+    "yearly_flux_uncertainty": "uncertainty",
+    "yearly_flux_uncertainty_from_mapping": "from_mapping",
+}
+
 
 def collect_metrics(plan: Plan, years: list[Result]) -> dict[str, Any]:
     """fCO2 in µatm; flux in PgC/yr, positive into the ocean. Only whole years have a yearly flux."""
     regions = list(years[0]["flux"])
     whole_years = {
-        str(year): result["flux"]
+        str(year): result["mean_flux"]
         for year, result in enumerate(years, plan.inputs.first_year)
         if len(result["mean_fco2"]) == 12
     }
@@ -27,9 +33,11 @@ def collect_metrics(plan: Plan, years: list[Result]) -> dict[str, Any]:
         ],
         "transfer_scale": plan.model.transfer_scale,
         "skill": plan.model.skill,
-        "yearly_flux": {
-            region: {year: float(np.mean(flux[region])) for year, flux in whole_years.items()}
-            for region in regions
+        **{
+            key: {
+                region: {year: flux[region][part] for year, flux in whole_years.items()} for region in regions
+            }
+            for key, part in _YEARLY.items()
         },
         "monthly": {
             "time": list(plan.month_keys),
@@ -37,8 +45,11 @@ def collect_metrics(plan: Plan, years: list[Result]) -> dict[str, Any]:
                 name: [value for year in years for value in year[name]]
                 for name in ("mean_fco2", "mean_air_fco2")
             },
-            "flux": {
-                region: [value for year in years for value in year["flux"][region]] for region in regions
+            **{
+                name: {
+                    region: [value for year in years for value in year[name][region]] for region in regions
+                }
+                for name in ("flux", "flux_uncertainty")
             },
         },
     }

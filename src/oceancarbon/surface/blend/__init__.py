@@ -1,0 +1,1 @@
+"""The default method: networks by province, kriging of their residuals, and boosted trees."""

@@ -1,0 +1,1 @@
+"""How far to trust the maps: withheld trials, the size of errors, their correlation, and flux totals."""

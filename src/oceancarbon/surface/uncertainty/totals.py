@@ -1,0 +1,91 @@
+"""Flux totals with their uncertainty, in PgC/yr, positive into the ocean."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from oceancarbon.seawater.flux import PETAGRAMS_PER_MOLE, flux_from_terms, flux_total
+from oceancarbon.surface.uncertainty.covariance import ErrorCovariance
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+class Total(NamedTuple):
+    """`uncertainty` (68 %) is `from_mapping` and `from_transfer` in quadrature."""
+
+    flux: float
+    uncertainty: float
+    from_mapping: float
+    from_transfer: float
+
+
+@dataclass(frozen=True)
+class MonthlyTotals:
+    flux: np.ndarray
+    mapping_covariance: np.ndarray
+    transfer_uncertainty: float
+
+    def mean(self, months: Any = slice(None)) -> Total:
+        """Over the months that a position, slice or mask picks; by default over all."""
+        chosen = np.atleast_1d(np.arange(len(self.flux))[months])
+        flux = float(self.flux[chosen].mean())
+        mapping = float(np.sqrt(self.mapping_covariance[np.ix_(chosen, chosen)].mean()))
+        transfer = self.transfer_uncertainty * abs(flux)
+        return Total(flux, float(np.hypot(mapping, transfer)), mapping, transfer)
+
+
+@dataclass(frozen=True)
+class FluxErrors:
+    """The errors of mapped fCO2, and one relative error of the transfer velocity that all cells and months share."""
+
+    covariance: ErrorCovariance
+    transfer_uncertainty: float
+
+    def totals(
+        self,
+        flux: np.ndarray,
+        sizes: np.ndarray,
+        area: np.ndarray,
+        months: np.ndarray,
+        lat: np.ndarray,
+        lon: np.ndarray,
+    ) -> MonthlyTotals:
+        """`flux` and `sizes`, from `flux_error`, are (months, cells); `area` is in m2; `months` are their numbers."""
+        covariance = self.covariance.of_sums(sizes * (area * PETAGRAMS_PER_MOLE), months, lat, lon)
+        return MonthlyTotals(flux_total(flux, area), covariance, self.transfer_uncertainty)
+
+    def attributes(self) -> dict[str, Any]:
+        """What a product has to carry for `product_totals`."""
+        return {
+            "error_covariance": json.dumps(asdict(self.covariance)),
+            "transfer_uncertainty": self.transfer_uncertainty,
+        }
+
+
+def flux_error(fields: Any) -> Any:
+    """The flux, in mol m-2 yr-1, that one `fco2_uncertainty` makes. `fields` holds the product's variables."""
+    return flux_from_terms(
+        fields["transfer_velocity"], fields["solubility"], 0, fields["fco2_uncertainty"], fields["ice"]
+    )
+
+
+def product_totals(product: "xr.Dataset", share: "xr.DataArray | float" = 1.0) -> MonthlyTotals:
+    """Totals of a product, or of any months and box of it. `share` (lat, lon) is the part of each cell that counts."""
+    area = (
+        (product["cell_area"] * share).reindex_like(product["cell_area"]).transpose("lat", "lon").to_numpy()
+    )
+    row, column = np.nonzero(area > 0)
+    flux, sizes = (
+        field.transpose("time", "lat", "lon").to_numpy()[:, row, column]
+        for field in (product["co2_flux"], flux_error(product))
+    )
+    errors = FluxErrors(
+        ErrorCovariance(**json.loads(product.attrs["error_covariance"])),
+        product.attrs["transfer_uncertainty"],
+    )
+    months = product["time"].to_numpy().astype("datetime64[M]").astype(int)
+    lat, lon = product["lat"].to_numpy()[row], product["lon"].to_numpy()[column]
+    return errors.totals(flux, sizes, area[row, column], months, lat, lon)
