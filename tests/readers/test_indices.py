@@ -20,13 +20,18 @@ def read(tmp_path, content, encoding="utf-8", **options):
         ("time,oni\n2015-11-01,2.57\n2015-12-01,-0.64\n2016-01-01,\n", {}),
         ("Date,ONI\r\n2016-01-15,-99.9\r\n2015-12-15,-0.64\r\n2015-11-15,2.57\r\n", {"encoding": "utf-16"}),
         ("year;month;ONI [K]\n2015;11;2,57\n2015;12;-0,64\n2016;1;-9999\n", {"encoding": "utf-8-sig"}),
-        (" YR MON TOTAL ANOM\n2015 11 29.42 2.57\n2015 12 26.2 -0.64\n2016 1 -99.99 -99.99\n", {"variable": "ANOM"}),
+        (
+            " YR MON TOTAL ANOM\n2015 11 29.42 2.57\n2015 12 26.2 -0.64\n2016 1 -99.99 -99.99\n",
+            {"variable": "ANOM"},
+        ),
     ],
 )
 def test_an_index_has_its_value_in_every_cell(tmp_path, content, options):
     months, maps = read(tmp_path, content, **options)
     assert months == ["2015-11", "2015-12", "2016-01"]
-    np.testing.assert_allclose(maps, np.broadcast_to(np.c_[[2.57, -0.64, np.nan]][:, None], (3, 18, 36)), rtol=1e-6)
+    np.testing.assert_allclose(
+        maps, np.broadcast_to(np.c_[[2.57, -0.64, np.nan]][:, None], (3, 18, 36)), rtol=1e-6
+    )
 
 
 @pytest.mark.parametrize(

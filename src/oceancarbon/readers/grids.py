@@ -111,10 +111,10 @@ def open_field(
         with naming(path.name):
             index = read_index(path, variable or name) if format_of(path) in ("text", "parquet") else None
         if index is not None:
-            months, values = index
+            dates, values = index
             everywhere = np.tile(values[:, None, None], (1, 2, 1))
             data = xr.DataArray(everywhere, {"lat": [-45.0, 45.0], "lon": [0.0]}, ("step", "lat", "lon"))
-            yield Field(name, path.name, data, "1", months)
+            yield Field(name, path.name, data, "1", dates)
             return
     try:
         dataset = xr.open_dataset(

@@ -21,10 +21,14 @@ def read_index(path: Path, column: str) -> tuple[np.ndarray, np.ndarray]:
     raw = open_raw(path, options)
     headings = [heading for heading in raw.headings if plain(split_unit(heading)[0]) == plain(column)]
     if len(headings) != 1:
-        raise InputError(f"it needs one column {column!r}; set `variable` to one of {', '.join(raw.headings)}")
+        raise InputError(
+            f"it needs one column {column!r}; set `variable` to one of {', '.join(raw.headings)}"
+        )
     times = standardise(raw, options, ["time"]).get("time")
     if times is None or times.isna().all():
-        raise InputError("it has no dates; give an index a row for each month, with `time` or with `year` and `month`")
+        raise InputError(
+            "it has no dates; give an index a row for each month, with `time` or with `year` and `month`"
+        )
     cells = raw.column(headings[0])
     values = (parse_numbers(cells, raw.decimal) if raw.from_text else cells.to_numpy(float))[times.notna()]
     months, order = np.unique(times.dropna().to_numpy().astype("datetime64[M]"), return_index=True)

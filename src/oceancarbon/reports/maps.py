@@ -3,10 +3,12 @@
 import cmocean
 import numpy as np
 import xarray as xr
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, LogNorm, Normalize
 from matplotlib.ticker import FuncFormatter, NullFormatter
 from numpy.typing import ArrayLike
+from scipy import ndimage
 
 from oceancarbon.errors import InputError
 from oceancarbon.reports.canvas import INK, axis_label, canvas, finish
@@ -47,12 +49,9 @@ def global_map(
 
     with canvas(height=5.1) as axes:
         lon, lat = field["lon"].to_numpy(), field["lat"].to_numpy()
-        corners = equal_earth(*np.meshgrid(_edges(lon, 180), _edges(lat, 90)))
         norm = (LogNorm if log else Normalize)(low, high)
-        mesh = axes.pcolormesh(*corners, values, cmap=cmocean.cm.cmap_d[colours], norm=norm)
-        axes.pcolormesh(*corners, np.where(is_land, 1, np.nan), cmap=ListedColormap([_LAND]))
-        if is_land.any() and not is_land.all():
-            axes.contour(*equal_earth(*np.meshgrid(lon, lat)), is_land, [0.5], colors=INK, linewidths=0.4)
+        mesh = axes.pcolormesh(*_corners(lon, lat), values, cmap=cmocean.cm.cmap_d[colours], norm=norm)
+        _draw_land(axes, lon, lat, is_land)
         _draw_graticule(axes)
         extend = ("neither", "min", "max", "both")[(known < low).any() + 2 * (known > high).any()]
         bar = axes.figure.colorbar(
@@ -61,6 +60,23 @@ def global_map(
         if log:
             bar.ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
             bar.ax.xaxis.set_minor_formatter("{x:g}" if high < 10 * low else NullFormatter())
+        return finish(axes, caption)
+
+
+def category_map(numbers: xr.DataArray, caption: str) -> Figure:
+    """Map areas that are numbered from 1, on a regular (lat, lon) grid, each with its number inside. Land is 0."""
+    numbers = _west_to_east(numbers)
+    lon, lat, values = numbers["lon"].to_numpy(), numbers["lat"].to_numpy(), numbers.to_numpy()
+    with canvas(height=4.4) as axes:
+        palette = colormaps["tab20"]([*range(14), *range(16, 20)])  # Its greys would pass for land.
+        axes.pcolormesh(*_corners(lon, lat), palette[(values - 1) % len(palette)])
+        _draw_land(axes, lon, lat, values == 0)
+        _draw_graticule(axes)
+        for number in np.unique(values[values > 0]):
+            inland = ndimage.distance_transform_edt(np.pad(values == number, 1))[1:-1, 1:-1]
+            row, column = np.unravel_index(np.argmax(inland), values.shape)
+            x, y = map(float, equal_earth(lon[column], lat[row]))
+            axes.text(x, y, str(number), ha="center", va="center", fontweight="bold")
         return finish(axes, caption)
 
 
@@ -77,6 +93,16 @@ def _west_to_east(field: xr.DataArray) -> xr.DataArray:
         .sortby(["lat", "lon"])
         .transpose("lat", "lon")
     )
+
+
+def _corners(lon: np.ndarray, lat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return equal_earth(*np.meshgrid(_edges(lon, 180), _edges(lat, 90)))
+
+
+def _draw_land(axes: Axes, lon: np.ndarray, lat: np.ndarray, is_land: np.ndarray) -> None:
+    axes.pcolormesh(*_corners(lon, lat), np.where(is_land, 1, np.nan), cmap=ListedColormap([_LAND]))
+    if is_land.any() and not is_land.all():
+        axes.contour(*equal_earth(*np.meshgrid(lon, lat)), is_land, [0.5], colors=INK, linewidths=0.4)
 
 
 def _edges(centres: np.ndarray, limit: float) -> np.ndarray:
