@@ -28,12 +28,12 @@ def beside_published(data: Path) -> pd.DataFrame:
     ours = withheld_scores().query("rows == 'open ocean' and equation in @EQUATIONS")
     published = {}
     for variable in ours["variable"].unique():
-        rows = bottles[scored_rows(bottles, variable, 1)["open ocean"] & bottles[variable].notna()]
-        estimates = oc.estimate(rows, variable, EQUATIONS, parameters=data / "esper", uncertainty=False)
+        measured = bottles[bottles[variable].notna()]
+        estimates = oc.estimate(measured, variable, EQUATIONS, parameters=data / "esper", uncertainty=False)
         for equation in EQUATIONS:
-            published[variable, equation] = scores(rows[variable], estimates[f"{variable}_eq{equation}"])[
-                "mae"
-            ]
+            name = f"{variable}_eq{equation}"
+            rows = scored_rows(measured, variable, equation, estimates[f"{name}_flag"])["open ocean"]
+            published[variable, equation] = scores(measured[variable][rows], estimates[name][rows])["mae"]
     theirs = [published[key] for key in zip(ours["variable"], ours["equation"], strict=True)]
     shown = ours[["variable", "method", "equation", "n", "cruises", "mae", "bias", "coverage"]]
     return shown.assign(published=theirs, ratio=ours["mae"] / theirs)

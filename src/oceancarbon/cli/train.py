@@ -23,8 +23,13 @@ def train(
     from oceancarbon.estimation.training.config import TrainingConfig
     from oceancarbon.flows.runtime import orchestration
     from oceancarbon.settings import load_config
+    from oceancarbon.store.sources import fetch, locate
 
     settings = load_config(config, TrainingConfig)
+    [origin] = locate([settings.bottles], settings.catalog)
+    if origin.is_local:
+        with fetch(origin):  # a missing file is reported before any service starts
+            pass
     with orchestration(store, ray):
         from oceancarbon.flows.train import train as flow
 

@@ -96,7 +96,8 @@ class MisfitProblem:
         jacobian = np.empty((len(weights), BLOCK_ROWS), np.float32)
         share = 1 / self.blocks.weight[sample].sum(dtype=float)
         for index in sample:
-            _fill_jacobian(weights, self.sizes, *(part[index] for part in self.blocks), self.huber, jacobian)
+            inputs, target, weight = (part[index] for part in self.blocks)
+            _fill_jacobian(weights, self.sizes, inputs, target, weight, self.huber, jacobian)
             blas.ssyrk(share, jacobian.T, 1.0, matrix, trans=1, overwrite_c=True)
         matrix[np.diag_indices_from(matrix)] += self.decay
         return matrix

@@ -89,6 +89,15 @@ def test_a_table_of_noise_leaves_a_report_but_no_parameters(cruises, tmp_path):
     assert not (version / "networks.npz").exists()
 
 
+def test_an_impossible_input_costs_only_its_own_row(cruises, tmp_path):
+    table = cruises.copy()
+    table.loc[5, "oxygen"] = 1026.9
+    version, _ = run(table, tmp_path, variables=["alkalinity"])
+    [score] = json.loads((version / "metrics.json").read_text())["scores"]
+    assert score["n"] == 8999
+    assert score["rmse"] < 2.3
+
+
 def test_a_few_recent_cruises_can_borrow_the_bundled_anthropogenic_term(cruises, tmp_path):
     recent = cruises[cruises["time"] > "2010"]
     version, _ = run(recent, tmp_path, variables=["dic"], anthropogenic="bundled")

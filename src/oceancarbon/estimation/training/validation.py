@@ -10,6 +10,7 @@ import pandas as pd
 
 from oceancarbon.estimation.equations import DATED_VARIABLES, MEASUREMENTS
 from oceancarbon.estimation.estimate import estimate
+from oceancarbon.estimation.outputs import Flag
 from oceancarbon.estimation.parameters import ParameterSet
 from oceancarbon.estimation.training.bottles import has_inputs, target
 from oceancarbon.estimation.training.uncertainty import ErrorSums, uncertainty_table
@@ -70,7 +71,9 @@ def validate(
                     "spread": float(columns[0][rows].std(ddof=0)),
                 }
                 | scores(*(column.to_numpy()[rows] for column in columns))
-                for label, rows in scored_rows(measured, variable, equation).items()
+                for label, rows in scored_rows(
+                    measured, variable, equation, estimates[f"{name}_flag"]
+                ).items()
                 if rows.any()
             ]
     best = _withheld(measured, variable, None, next(iter(equations)), fold_sets)
@@ -85,17 +88,19 @@ def validate(
     return Validation(tables, found, predictions[predictions["equation"] > 0])
 
 
-def scored_rows(measured: pd.DataFrame, variable: str, equation: int) -> dict[str, np.ndarray]:
-    """The bottles behind each score. No outlier is dropped.
+def scored_rows(
+    measured: pd.DataFrame, variable: str, equation: int, flags: pd.Series
+) -> dict[str, np.ndarray]:
+    """The bottles behind each score. No outlier is dropped, but `estimate` refuses impossible inputs.
 
     "all" have the equation's inputs. "open ocean" also have a salinity of 30 to 37 and every predictor,
     so that all equations are compared on the same bottles.
     """
-    open_ocean = measured["salinity"].between(*OPEN_OCEAN_SALINITY).to_numpy()
-    return {
-        "all": has_inputs(measured, variable, equation),
-        "open ocean": open_ocean & has_inputs(measured, variable, 1),
-    }
+    allowed = has_inputs(measured, variable, equation) & (flags.to_numpy() & Flag.INPUT_REJECTED == 0)
+    open_ocean = measured["salinity"].between(*OPEN_OCEAN_SALINITY).to_numpy() & has_inputs(
+        measured, variable, 1
+    )
+    return {"all": allowed, "open ocean": allowed & open_ocean}
 
 
 def _error_sums(
