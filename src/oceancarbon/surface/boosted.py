@@ -9,7 +9,7 @@ from pydantic import field_validator
 
 from oceancarbon.learning.boosting import BoostingSettings, fit_boosted_trees
 from oceancarbon.store.pieces import Result
-from oceancarbon.surface.method import Files, Method, Rows, Sample, feature_names, matrix
+from oceancarbon.surface.method import Files, Fitted, Method, Rows, Sample, feature_names, matrix
 
 if TYPE_CHECKING:
     from oceancarbon.learning.trees import Forest
@@ -21,11 +21,21 @@ class FittedTrees:
     forest: "Forest"
 
     def predict(self, rows: Rows) -> np.ndarray:
-        return self.forest.predict(matrix(rows, self.features)) + rows["xco2"]
+        return self.forest.predict(matrix(rows, self.features))
+
+
+@dataclass(frozen=True)
+class AboveAir:
+    """fCO2 from a model of fCO2 less xCO2. Trees cannot extrapolate, so the rise in CO2 is kept outside them."""
+
+    excess: Fitted
+
+    def predict(self, rows: Rows) -> np.ndarray:
+        return self.excess.predict(rows) + rows["xco2"]
 
 
 class BoostedMethod(Method):
-    """The target is fCO2 less xCO2: trees cannot extrapolate, so the rise in CO2 is kept outside them."""
+    """A method that uses boosted trees."""
 
     boosting: BoostingSettings
 
@@ -34,11 +44,9 @@ class BoostedMethod(Method):
     def _keep_other_defaults(cls, given: Any) -> Any:
         return cls.model_fields["boosting"].default.model_dump() | given if isinstance(given, dict) else given
 
-    def fit_trees(self, sample: Sample, seed: int) -> Files:
-        names = feature_names(sample.rows)
-        trees = fit_boosted_trees(
-            matrix(sample.rows, names), sample.fco2 - sample.rows["xco2"], self.boosting, seed
-        )
+    def fit_trees(self, rows: Rows, target: np.ndarray, seed: int) -> Files:
+        names = feature_names(rows)
+        trees = fit_boosted_trees(matrix(rows, names), target, self.boosting, seed)
         return {"features.json": json.dumps(names).encode(), "trees.txt": trees.encode()}
 
     def load_trees(self, files: Files) -> FittedTrees:
@@ -60,10 +68,10 @@ class Trees(BoostedMethod):
     )
 
     def fit(self, sample: Sample, seed: int, choices: Result | None = None) -> Files:
-        return self.fit_trees(sample, seed)
+        return self.fit_trees(sample.rows, sample.fco2 - sample.rows["xco2"], seed)
 
-    def load(self, files: Files) -> FittedTrees:
-        return self.load_trees(files)
+    def load(self, files: Files) -> Fitted:
+        return AboveAir(self.load_trees(files))
 
     def describe(self, choices: Result) -> str:
         return "boosted trees"

@@ -12,7 +12,7 @@ from oceancarbon.learning.committee import Committee
 from oceancarbon.learning.network import BLOCK_ROWS, Trainee, committee_of, new_trainee
 from oceancarbon.learning.network_minibatch import fit_minibatch
 from oceancarbon.surface.geography import unit_vectors
-from oceancarbon.surface.method import Rows, Sample, feature_names
+from oceancarbon.surface.method import Rows, feature_names
 
 _BY_WATER, _BY_PLACE = ("sst", "sss", "mld", "z"), ("sst", "x", "y", "z")
 _FADE = 0.5
@@ -26,7 +26,7 @@ _WAVENUMBERS = np.array([12, 12, 18])
 _HIDDEN = (40, 20)
 _FEWEST_STEPS = 500
 _HUBER = 30
-_DECAY = 0.15
+_DECAY = 0.22
 """Times the root of the number of provinces, since smaller ones overfit sooner."""
 
 
@@ -56,7 +56,7 @@ class Layout:
         spread = np.nanstd(table[axes], axis=1)
         layout = cls(
             names=np.array(names),
-            typical=np.nanmean(table, axis=1),
+            typical=np.nanmean(table, axis=1, dtype=float).astype(np.float32),
             limits=np.array([np.nanmin(table, axis=1), np.nanmax(table, axis=1)]),
             has_gaps=np.isnan(table).any(axis=1),
             waves=random.normal(0, _WAVENUMBERS, (_WAVES, 3)).astype(np.float32),
@@ -103,11 +103,17 @@ class Patchwork:
 
     @classmethod
     def fit(
-        cls, sample: Sample, provinces: int, by_water: bool, epochs: int, random: np.random.Generator
+        cls,
+        rows: Rows,
+        target: np.ndarray,
+        provinces: int,
+        by_water: bool,
+        epochs: int,
+        random: np.random.Generator,
     ) -> "Patchwork":
-        """Provinces are clusters of water masses if `by_water`, else of places. The target is fCO2 less xCO2."""
-        layout = Layout.fit(sample.rows, provinces, by_water, random)
-        inputs, target = layout.inputs(sample.rows), sample.fco2 - sample.rows["xco2"]
+        """Provinces are clusters of water masses if `by_water`, else of places."""
+        layout = Layout.fit(rows, provinces, by_water, random)
+        inputs = layout.inputs(rows)
         networks = []
         for share in layout.shares(inputs):
             x, y, seed = inputs[:, share > 0].T, target[share > 0], int(random.integers(2**31))
@@ -130,7 +136,7 @@ class Patchwork:
 
     def predict(self, rows: Rows) -> np.ndarray:
         inputs = self.layout.inputs(rows)
-        total = np.array(rows["xco2"], np.float64)
+        total = np.zeros(inputs.shape[1])
         for committee, share in zip(self._committees, self.layout.shares(inputs), strict=True):
             committee.add_predictions(
                 inputs, np.arange(len(inputs)), np.flatnonzero(share), share, total, "float32"

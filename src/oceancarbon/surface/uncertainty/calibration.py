@@ -22,7 +22,7 @@ ERROR_TREES = BoostingSettings(
 )
 _ERROR_FLOOR = 2.0
 """µatm added to errors before their logarithm is taken, about the accuracy of SOCAT's best data."""
-_MOST_ROWS = 100_000
+_MOST_ROWS = 150_000
 _GROWTH_KM, _GROWTH_MONTHS = 2000, 6
 _DEGREES_OF_FREEDOM = 4
 
@@ -49,20 +49,22 @@ class ErrorModel:
     def fit(cls, rows: Rows, errors: Rows, seed: int) -> "ErrorModel":
         """`errors` has `row` (of `rows`), `error`, `distance`, `months_ahead` and `of_years`, the trial's kind."""
         names, random = feature_names(rows), np.random.default_rng(seed)
+        errors = take(errors, np.sort(random.permutation(len(errors["row"]))[:_MOST_ROWS]))
+        features, sizes = matrix(take(rows, errors["row"]), names), np.abs(errors["error"])
 
-        def some(chosen: np.ndarray) -> tuple[Rows, np.ndarray]:
-            picked = take(errors, np.sort(random.permutation(chosen)[:_MOST_ROWS]))
-            return picked, matrix(take(rows, picked["row"]), names)
+        def fit_trees(chosen: np.ndarray) -> str:
+            return fit_boosted_trees(
+                features[chosen], np.log(sizes[chosen] + _ERROR_FLOOR), ERROR_TREES, seed
+            )
 
-        of_years, features = some(np.flatnonzero(errors["of_years"]))
-        trees = fit_boosted_trees(
-            features, np.log(np.abs(of_years["error"]) + _ERROR_FLOOR), ERROR_TREES, seed
-        )
-        of_all, features = some(np.arange(len(errors["row"])))
-        terms = _terms(
-            Forest.from_lightgbm(trees).predict(features), of_all["distance"], of_all["months_ahead"]
-        )
-        return cls(names, trees, _fit_coefficients(np.column_stack(terms), np.abs(of_all["error"])))
+        # Trees flatter themselves on their own rows, so the coefficients judge them on every other year.
+        periods = np.unique(rows["year"][errors["row"]], return_inverse=True)[1]
+        odd = (periods if periods.any() else np.arange(len(sizes))) % 2 == 1
+        local = np.empty(len(sizes))
+        for half in (odd, ~odd):
+            local[half] = Forest.from_lightgbm(fit_trees(errors["of_years"] & ~half)).predict(features[half])
+        terms = np.column_stack(_terms(local, errors["distance"], errors["months_ahead"]))
+        return cls(names, fit_trees(errors["of_years"]), _fit_coefficients(terms, sizes))
 
     @cached_property
     def _forest(self) -> Forest:
