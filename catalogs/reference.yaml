@@ -73,3 +73,8 @@ data:
     user_parameters: {}
     kwargs: {url: "{reference_data}/surface/masks/fay_mckinley_2014_biomes.nc"}
     metadata: {credit: Biomes of Fay and McKinley (2014)}
+  bats_surface:
+    datatype: intake.readers.datatypes:CSV
+    user_parameters: {}
+    kwargs: {url: "{reference_data}/stations/BATS.csv"}
+    metadata: {credit: "BATS surface bottles of the Scripps CO2 Program (Lueker et al. 1998)"}

@@ -17,6 +17,7 @@ from oceancarbon.surface.inputs import Ingested, Inputs
 from oceancarbon.surface.model import ModelRecord, check_folds, model_basis, model_folder
 from oceancarbon.surface.plan import Plan, Previous
 from oceancarbon.surface.product import write_version
+from oceancarbon.surface.stations import ingest_station
 from oceancarbon.surface.training import ALL, Training
 from oceancarbon.surface.verdict import collect_metrics, run_checks
 from oceancarbon.tasks.fanout import Workers
@@ -50,10 +51,14 @@ def ingest(workers: Workers, config: SurfaceConfig, staged: dict[str, Staged]) -
     )
     sources = config.drivers.named()
     fields = [piece("driver", ingest_driver, name, source, staged[source.key]) for name, source in sources]
-    observed, *results = workers.run("Ingest", [observations, *fields])
+    stations = {
+        name: piece("station", ingest_station, station, staged[station.key])
+        for name, station in config.stations.items()
+    }
+    observed, *results = workers.run("Ingest", [observations, *fields, *stations.values()])
 
     drivers: dict[str, list[Ingested]] = {}
-    for (name, source), field, result in zip(sources, fields, results, strict=True):
+    for (name, source), field, result in zip(sources, fields, results, strict=False):
         drivers.setdefault(name, []).append(Ingested(source.name, field.folder, **result))
     inputs = Inputs(
         config.first_year,
@@ -64,6 +69,7 @@ def ingest(workers: Workers, config: SurfaceConfig, staged: dict[str, Staged]) -
         observed["months"],
         observed["on_land"],
         drivers,
+        {name: station.folder for name, station in stations.items()},
     )
     inputs.months(config.through)  # Refuse a month without drivers before any training.
     return inputs

@@ -19,3 +19,7 @@ drivers:
   wind_moment2: {source: oceanflux_2010, climatology: true}
   slp: {source: oceanflux_2010, climatology: true}
   ice: {source: oceanflux_2010, climatology: true}
+
+stations:
+  HOT: {source: hot_surface, lat: 22.75, lon: -158}
+  BATS: {source: bats_surface, lat: 31.67, lon: -64.17}

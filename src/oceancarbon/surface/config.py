@@ -140,6 +140,19 @@ class FluxSettings(Settings):
         return law
 
 
+class CarbonateSettings(Settings):
+    salinity_uncertainty: float = Field(
+        0.2, ge=0, description="Of the gridded salinity, which carries over to alkalinity and DIC."
+    )
+
+
+class Station(Source):
+    """A table of bottles with time, DIC, alkalinity, temperature and salinity."""
+
+    lat: float = Field(ge=-90, le=90)
+    lon: float = Field(ge=-180, le=360)
+
+
 class CheckSettings(Settings):
     fco2_range: tuple[float, float] = Field((10, 2000), description="µatm, of every cell.")
     monthly_flux_range: tuple[float, float] = Field((-2, 7), description="PgC/yr, of every month's total.")
@@ -158,6 +171,11 @@ class SurfaceConfig(Settings):
     drivers: Drivers
     model: ModelSettings = ModelSettings()
     flux: FluxSettings = FluxSettings()
+    carbonate: CarbonateSettings = CarbonateSettings()
+    stations: dict[str, Station] = Field(
+        default_factory=dict,
+        description="By name. Their cells are kept out of every fit, and compared with the maps.",
+    )
     checks: CheckSettings = CheckSettings()
 
     @model_validator(mode="after")
@@ -178,4 +196,4 @@ class SurfaceConfig(Settings):
         return [("elevation", self.elevation), *regions, *self.drivers.named()]
 
     def sources(self) -> list[Source]:
-        return [self.observations, *(source for _, source in self.gridded_sources())]
+        return [self.observations, *self.stations.values(), *(source for _, source in self.gridded_sources())]

@@ -32,11 +32,12 @@ from oceancarbon.surface.rows import OWN, select_observations
 
 def inspect_local_sources(config: SurfaceConfig) -> None:
     """Find a missing file, variable or unit in a second or two, before any service starts."""
-    observations, *gridded = locate(config.sources(), config.catalog)
-    if observations.is_local:
-        with fetch(observations):
-            pass
-    for (name, source), origin in zip(config.gridded_sources(), gridded, strict=True):
+    origins, tables = locate(config.sources(), config.catalog), 1 + len(config.stations)
+    for origin in origins[:tables]:
+        if origin.is_local:
+            with fetch(origin):
+                pass
+    for (name, source), origin in zip(config.gridded_sources(), origins[tables:], strict=True):
         if origin.is_local:
             with fetch(origin) as files, open_field(files[0], name, source.variable, source.units) as field:
                 next(field.maps())

@@ -1,6 +1,6 @@
 """What ingest left in the store for one run: small enough to send to every worker."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -36,6 +36,8 @@ class Inputs:
     observed_months: list[str]
     observations_on_land: int
     drivers: dict[str, list[Ingested]]
+    stations: dict[str, str] = field(default_factory=dict)
+    """The folder of each."""
 
     def series(self, driver: str) -> list[Ingested]:
         return [source for source in self.drivers[driver] if source.months is not None]

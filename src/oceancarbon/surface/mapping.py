@@ -9,6 +9,7 @@ from oceancarbon.seawater.flux import flux_from_terms, transfer_velocity
 from oceancarbon.store.location import Store
 from oceancarbon.store.pieces import Result
 from oceancarbon.store.shards import encode_shard, read_year
+from oceancarbon.surface.chemistry import surface_chemistry
 from oceancarbon.surface.config import SurfaceConfig
 from oceancarbon.surface.drivers import Arrays, DriverFields, DriverYear
 from oceancarbon.surface.geography import Geography
@@ -51,9 +52,12 @@ class YearOfMaps:
         predict = predictor(store, self.model, self.config.model.method)
         for month in sorted(set(range(self.months)) - set(self.unchanged)):
             fco2, uncertainty = predict(grid.of(drivers, self.year, month))
-            for name, values in self._derive(drivers, month, fco2.astype(np.float32)).items():
+            derived = self._derive(drivers, month, fco2.astype(np.float32)) | {
+                "fco2_uncertainty": uncertainty
+            }
+            derived |= surface_chemistry(self.config.carbonate, geography.lat, geography.lon, derived)
+            for name, values in derived.items():
                 cells[name][month] = values
-            cells["fco2_uncertainty"][month] = uncertainty
         cells["observation_count"] = self._observation_count(store, geography)
 
         for name, values in cells.items():

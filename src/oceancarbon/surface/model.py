@@ -70,6 +70,7 @@ def model_basis(config: SurfaceConfig, inputs: Inputs) -> str:
         config.model_dump(include={"first_year", "resolution", "model", "flux"}),
         config.regions and config.regions.names,
         list(config.observations.own_drivers),
+        sorted((station.lat, station.lon) for station in config.stations.values()),
         inputs.geography_content,
         inputs.observations_content,
         inputs.training_months()[-1],

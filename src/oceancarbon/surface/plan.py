@@ -6,6 +6,7 @@ from itertools import groupby
 
 from oceancarbon.store.location import Store
 from oceancarbon.store.pieces import Piece, digest
+from oceancarbon.surface.chemistry import chemistry_key
 from oceancarbon.surface.config import SurfaceConfig
 from oceancarbon.surface.inputs import Inputs
 from oceancarbon.surface.mapping import YearOfMaps
@@ -39,7 +40,8 @@ class Plan:
     def month_keys(self) -> dict[str, str]:
         """For each month of the product, a digest of all that decides its values."""
         months = self.inputs.months(self.config.through)
-        return {month: digest(self.model.folder, month, self.inputs.fingerprint(month)) for month in months}
+        shared = self.model.folder, chemistry_key(self.config.carbonate)
+        return {month: digest(shared, month, self.inputs.fingerprint(month)) for month in months}
 
     @cached_property
     def changes(self) -> dict[str, list[str]]:

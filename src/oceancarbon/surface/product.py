@@ -12,8 +12,10 @@ from oceancarbon.store.checks import Check
 from oceancarbon.store.location import Store
 from oceancarbon.store.pieces import Result
 from oceancarbon.store.shards import shard_path, write_frame
+from oceancarbon.surface.chemistry import alkalinity_parameters
 from oceancarbon.surface.geography import Geography
 from oceancarbon.surface.plan import Plan
+from oceancarbon.surface.stations import pair_with_product, station_scores
 from oceancarbon.surface.variables import MONTHLY_VARIABLES
 
 
@@ -28,15 +30,20 @@ def write_version(
     _: str,
 ) -> Result:
     """The work of one piece: all of the folder `version` but its manifest."""
-    from oceancarbon.surface.report import (
-        write_report,
-    )  # Only this piece needs matplotlib, which loads slowly.
+    # Only this piece needs matplotlib, which loads slowly.
+    from oceancarbon.surface.report import write_report
 
     _assemble(store, f"{version}/data.zarr", plan, credits, simulated)
     tables = ("validation.parquet", "trials.parquet")
     store.copy({f"{version}/{name}": f"{plan.model.folder}/validation/{name}" for name in tables})
+    product = xr.open_zarr(store.url_of(f"{version}/data.zarr"), chunks=None, consolidated=True)
+    stations = {
+        name: pair_with_product(store, plan.inputs.stations[name], station, product)
+        for name, station in plan.config.stations.items()
+    }
+    metrics = metrics | {"stations": {name: station_scores(paired) for name, paired in stations.items()}}
     store.write_json(f"{version}/metrics.json", {"checks": [asdict(check) for check in checks]} | metrics)
-    write_report(store, version, plan, metrics, checks, credits)
+    write_report(store, version, plan, product, stations, metrics, checks, credits)
     return {}
 
 
@@ -58,6 +65,7 @@ def _assemble(store: Store, path: str, plan: Plan, credits: list[str], simulated
         "references": "; ".join(credits) or "see manifest.json",
         "simulated": str(simulated).lower(),
         "last_observed_month": plan.model.last_observed,
+        "alkalinity_parameters": alkalinity_parameters(),
         "transfer_law": plan.config.flux.law,
         "transfer_scale": plan.model.transfer_scale,
         **plan.model.flux_errors(plan.config).attributes(),

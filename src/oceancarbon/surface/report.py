@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from oceancarbon.reports.canvas import axis_label
 from oceancarbon.reports.figures import Line, series
 from oceancarbon.reports.maps import global_map
 from oceancarbon.reports.page import Report, Section, Table
@@ -15,6 +16,7 @@ from oceancarbon.store.location import Store
 from oceancarbon.surface.geography import Geography
 from oceancarbon.surface.plan import Plan
 from oceancarbon.surface.skill import BANDS
+from oceancarbon.surface.stations import COMPARED
 
 _SCORE_HEADINGS = {
     "n": "Cell-months",
@@ -28,10 +30,16 @@ _TRIALS = {"years": "Withheld years", "blocks": "Withheld 20° blocks", "final-y
 
 
 def write_report(
-    store: Store, folder: str, plan: Plan, metrics: dict[str, Any], checks: list[Check], credits: list[str]
+    store: Store,
+    folder: str,
+    plan: Plan,
+    product: xr.Dataset,
+    stations: dict[str, pd.DataFrame],
+    metrics: dict[str, Any],
+    checks: list[Check],
+    credits: list[str],
 ) -> None:
     """Draw `report.html` from the data and the validation table in `folder`."""
-    product = xr.open_zarr(store.url_of(f"{folder}/data.zarr"), chunks=None, consolidated=True)
     skill, yearly = metrics["skill"]["all"], metrics["yearly_flux"]["Global"]
     error = metrics["yearly_flux_uncertainty"]["Global"]
     facts = {
@@ -55,6 +63,7 @@ def write_report(
             _flux(metrics, plan),
             _skill(store, folder, plan, product),
             _trials(plan),
+            *(_station(name, paired, metrics["stations"][name]) for name, paired in stations.items()),
             *plan.config.model.method.report(store, plan.model.folder, plan.model.choices),
         ],
         credits=credits,
@@ -63,7 +72,7 @@ def write_report(
 
 
 def _maps(product: xr.Dataset) -> Section:
-    recent = product[["fco2", "fco2_uncertainty", "co2_flux"]].isel(time=slice(-12, None))
+    recent = product[["fco2", "fco2_uncertainty", "co2_flux", "dic"]].isel(time=slice(-12, None))
     first, last = recent.indexes["time"][[0, -1]].strftime("%Y-%m")
     mean = recent.mean("time", skipna=False, keep_attrs=True)
     period = f"Mean of {first} to {last}."
@@ -79,6 +88,9 @@ def _maps(product: xr.Dataset) -> Section:
                 f"Uncertainty (68 %). {period}",
                 label="fCO2 uncertainty",
                 colours="amp",
+            ),
+            global_map(
+                mean["dic"], f"Surface DIC. {period}", label="DIC", colours="dense", limits=(1800, 2250)
             ),
         ],
     )
@@ -154,6 +166,35 @@ def _trials(plan: Plan) -> Section:
                     f"{name}, by distance from the nearest training cell.",
                 )
                 for name, tables in trials.items()
+            ),
+        ],
+    )
+
+
+def _station(name: str, paired: pd.DataFrame, scores: dict[str, Any]) -> Section:
+    if not scores:
+        return Section(f"Station {name}", ["It has no complete sample in the product's period."])
+    headings = {"n": "Months", "rmse": "RMSE", "mae": "MAE", "bias": "Bias"}
+    headings |= {"observed_trend": "Observed trend a year", "product_trend": "Mapped trend a year"}
+    table = pd.DataFrame.from_dict(scores, orient="index").rename(columns=headings)
+    return Section(
+        f"Station {name}",
+        [
+            "No fit saw the station's cell. Its fCO2 and pH are computed from its DIC and alkalinity.",
+            Table(
+                table.rename(index=lambda key: axis_label(*COMPARED[key])).rename_axis("Variable"), decimals=4
+            ),
+            *(
+                series(
+                    [
+                        Line("Observed", paired["time"], paired[key]),
+                        Line("Mapped", paired["time"], paired[f"{key}_product"]),
+                    ],
+                    f"Monthly means at {name}.",
+                    label=COMPARED[key][0],
+                    units=COMPARED[key][1],
+                )
+                for key in ("fco2", "normalised_dic")
             ),
         ],
     )

@@ -24,6 +24,7 @@ from oceancarbon.surface.method import Rows, Sample, feature_names, month_number
 from oceancarbon.surface.model import write_files
 from oceancarbon.surface.rows import GridRows, check_own_drivers
 from oceancarbon.surface.skill import skill_tables, trial_tables
+from oceancarbon.surface.stations import station_cells
 from oceancarbon.surface.uncertainty.calibration import distance_km
 from oceancarbon.surface.uncertainty.covariance import ErrorCovariance
 from oceancarbon.surface.uncertainty.trials import (
@@ -79,7 +80,10 @@ class Training:
     def sample(self, trial: str, store: Store) -> Sample:
         """All that the fit of `trial` may know."""
         everything, withheld = _observations(self, store)
-        return everything if trial == ALL else everything.without(withheld[trial])
+        geography = Geography.load(store, self.inputs.geography)
+        cells = geography.cell_of(everything.rows["lat"], everything.rows["lon"])
+        at_station = np.isin(cells, station_cells(self.config.stations, geography))
+        return everything.without(at_station if trial == ALL else at_station | withheld[trial])
 
     def fit_member(self, trial: str, seed: int, choices: Result, store: Store, folder: str) -> Result:
         """Fit on what `trial` keeps, and predict what it withholds."""

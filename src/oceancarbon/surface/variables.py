@@ -20,6 +20,22 @@ def _driver_flags(long_name: str) -> dict[str, Any]:
     }
 
 
+def _with_uncertainty(
+    name: str, long_name: str, units: str, standard_name: str | None = None
+) -> dict[str, Any]:
+    error = f"{name}_uncertainty"
+    return {
+        name: _described(
+            long_name, units, standard_name, ancillary_variables=f"{error} alkalinity_extrapolated"
+        ),
+        error: _described(
+            f"half-width of the 68 % interval of {name}",
+            units,
+            standard_name and f"{standard_name} standard_error",
+        ),
+    }
+
+
 FIELDS = {
     "fco2": _described(
         "fugacity of CO2 in surface water",
@@ -58,6 +74,17 @@ FIELDS = {
         "sea surface temperature", "degC", "sea_surface_temperature", units_metadata="temperature: on_scale"
     ),
     "sss": _described("practical salinity at the surface", "1", "sea_water_practical_salinity"),
+    **_with_uncertainty(
+        "alkalinity", "total alkalinity, estimated from salinity and temperature", "umol kg-1"
+    ),
+    **_with_uncertainty(
+        "dic",
+        "dissolved inorganic carbon",
+        "umol kg-1",
+        "moles_of_dissolved_inorganic_carbon_per_unit_mass_in_sea_water",
+    ),
+    **_with_uncertainty("ph", "pH on the total scale", "1", "sea_water_ph_reported_on_total_scale"),
+    **_with_uncertainty("omega_aragonite", "saturation state of aragonite", "1"),
 }
 """Float32, with a value in every ocean cell and NaN on land."""
 
@@ -65,6 +92,11 @@ TALLIES = {
     "observation_count": _described("observations of fCO2 in the cell and month", "1"),
     "driver_filled": _driver_flags("drivers whose gap was filled from other cells or seasons"),
     "driver_from_climatology": _driver_flags("drivers taken from a climatology"),
+    "alkalinity_extrapolated": {
+        "long_name": "salinity or temperature lies outside the range on which alkalinity was trained",
+        "flag_values": [0, 1],
+        "flag_meanings": "within outside",
+    },
 }
 """0 on land. Int64, since CF wants flags of their attributes' type, and Zarr's JSON gives int64."""
 

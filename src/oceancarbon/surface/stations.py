@@ -1,0 +1,97 @@
+"""Time-series stations: their cells are kept out of every fit, and the product is compared with them."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from oceancarbon.errors import InputError
+from oceancarbon.learning.scores import scores
+from oceancarbon.readers.regrid import Grid
+from oceancarbon.readers.tables import read_table
+from oceancarbon.seawater.carbonate import carbonate
+from oceancarbon.store.formats import read_parquet, write_parquet
+from oceancarbon.store.location import Store
+from oceancarbon.store.pieces import Result
+from oceancarbon.store.sources import Staged
+from oceancarbon.surface.config import Station
+from oceancarbon.surface.geography import Geography
+from oceancarbon.surface.track import sample
+
+SURFACE_LAYER_M = 30
+REFERENCE_SALINITY = 35
+COMPARED = {
+    "fco2": ("fCO2", "uatm"),
+    "dic": ("DIC", "umol kg-1"),
+    "normalised_dic": (f"DIC at salinity {REFERENCE_SALINITY}", "umol kg-1"),
+    "alkalinity": ("Alkalinity", "umol kg-1"),
+    "ph": ("pH", "1"),
+}
+"""With a label and a unit."""
+_MEASURED = ["dic", "alkalinity", "temperature", "salinity"]
+_MONTHS_FOR_A_TREND = 36
+
+
+def station_cells(stations: dict[str, Station], geography: Geography) -> np.ndarray:
+    """The ocean cells of the stations. One on an edge, as HOT is, lies in the cells on both sides."""
+    nudge = np.array([-1e-6, 0])
+    places = [np.meshgrid(station.lat + nudge, station.lon + nudge) for station in stations.values()]
+    return np.array([geography.cell_of(lat, lon) for lat, lon in places], int).ravel()
+
+
+def ingest_station(
+    geography_folder: str, station: Station, staged: Staged, store: Store, folder: str
+) -> Result:
+    """Monthly means of the surface bottles, with fCO2 and pH from their DIC and alkalinity."""
+    if Geography.load(store, geography_folder).cell_of(np.array(station.lat), np.array(station.lon)) < 0:
+        raise InputError(
+            f"The station of {staged.name} lies on land; check its position, with longitude positive east."
+        )
+    with staged.files(store) as files:
+        bottles = pd.concat([read_table(file) for file in files])
+    if lacking := [name for name in ("time", *_MEASURED) if name not in bottles]:
+        raise InputError(f"The station file {staged.name} lacks {', '.join(lacking)}; add them.")
+    for vertical in {"depth", "pressure"} & set(bottles):
+        bottles = bottles[~(bottles[vertical] > SURFACE_LAYER_M)]
+    solved = carbonate(**{name: bottles[name].to_numpy() for name in _MEASURED}, outputs=["fco2", "ph"])
+    bottles = bottles.assign(**solved, normalised_dic=_normalised(bottles["dic"], bottles["salinity"]))
+    monthly = bottles.groupby(bottles["time"].to_numpy().astype("datetime64[M]"))[list(COMPARED)].mean()
+    write_parquet(store, f"{folder}/station.parquet", monthly.rename_axis("time").reset_index())
+    return {}
+
+
+def pair_with_product(store: Store, folder: str, station: Station, product: xr.Dataset) -> pd.DataFrame:
+    """The station's months within the product, with `fco2` beside `fco2_product` and so on."""
+    observed = read_parquet(store, f"{folder}/station.parquet").assign(lat=station.lat, lon=station.lon)
+    observed = observed[observed["time"].isin(product.indexes["time"])]
+    row, column = Grid(180 / product.sizes["lat"]).index(np.array([station.lat]), np.array([station.lon]))
+    paired = sample(product.isel(lat=row, lon=column), observed, ["fco2", "dic", "alkalinity", "ph", "sss"])
+    return paired.assign(normalised_dic_product=_normalised(paired["dic_product"], paired["sss"]))
+
+
+def station_scores(paired: pd.DataFrame) -> dict[str, Any]:
+    """For each variable its scores, and both trends a year over the same months."""
+    result = {}
+    for name in COMPARED:
+        both = paired[["time", name, f"{name}_product"]].dropna()
+        if len(both):
+            time, observed, mapped = (both[column] for column in both)
+            result[name] = scores(observed, mapped)
+            if len(both) >= _MONTHS_FOR_A_TREND:
+                result[name] |= {
+                    "observed_trend": _trend(time, observed),
+                    "product_trend": _trend(time, mapped),
+                }
+    return result
+
+
+def _normalised(dic: pd.Series, salinity: pd.Series) -> pd.Series:
+    return dic * REFERENCE_SALINITY / salinity
+
+
+def _trend(time: pd.Series, values: pd.Series) -> float:
+    """Fitted together with a level for each calendar month, since sampling is uneven in the seasons."""
+    years = time.dt.year + time.dt.month / 12
+    design = np.column_stack([years - years.mean(), np.eye(12)[time.dt.month - 1]])
+    return float(np.linalg.lstsq(design, values)[0][0])
