@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from oceancarbon.store.products import open_product as open_product
     from oceancarbon.store.products import versions as versions
     from oceancarbon.surface.track import sample as sample
+    from oceancarbon.surface.uptake import ocean_uptake as ocean_uptake
 
 __version__ = "0.1.0"
 
@@ -25,6 +26,7 @@ _HOMES = {
     "open_product": "store.products",
     "versions": "store.products",
     "sample": "surface.track",
+    "ocean_uptake": "surface.uptake",
     "air_sea_flux": "seawater.flux",
     "calibrate_float": "estimation.floats",
     "carbonate": "seawater.carbonate",

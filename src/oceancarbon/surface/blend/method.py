@@ -42,7 +42,7 @@ class Blend(BoostedMethod):
 
     name: Literal["blend"] = "blend"
     provinces: tuple[Annotated[int, Field(ge=1, le=100)], ...] = Field(
-        (6, 12, 16, 24),
+        default=(6, 12, 16, 24),
         min_length=1,
         description="How many each patchwork of networks has; fewer if rows are few.",
     )

@@ -1,16 +1,14 @@
 """Flux totals with their uncertainty, in PgC/yr, positive into the ocean."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from oceancarbon.seawater.flux import PETAGRAMS_PER_MOLE, flux_from_terms, flux_total
 from oceancarbon.surface.uncertainty.covariance import ErrorCovariance
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 
 class Total(NamedTuple):
@@ -57,8 +55,14 @@ class FluxErrors:
         covariance = self.covariance.of_sums(sizes * (area * PETAGRAMS_PER_MOLE), months, lat, lon)
         return MonthlyTotals(flux_total(flux, area), covariance, self.transfer_uncertainty)
 
+    @classmethod
+    def from_attributes(cls, attributes: Mapping[Any, Any]) -> "FluxErrors":
+        return cls(
+            ErrorCovariance(**json.loads(attributes["error_covariance"])), attributes["transfer_uncertainty"]
+        )
+
     def attributes(self) -> dict[str, Any]:
-        """What a product has to carry for `product_totals`."""
+        """What a product has to carry for its totals to have an uncertainty."""
         return {
             "error_covariance": json.dumps(asdict(self.covariance)),
             "transfer_uncertainty": self.transfer_uncertainty,
@@ -70,22 +74,3 @@ def flux_error(fields: Any) -> Any:
     return flux_from_terms(
         fields["transfer_velocity"], fields["solubility"], 0, fields["fco2_uncertainty"], fields["ice"]
     )
-
-
-def product_totals(product: "xr.Dataset", share: "xr.DataArray | float" = 1.0) -> MonthlyTotals:
-    """Totals of a product, or of any months and box of it. `share` (lat, lon) is the part of each cell that counts."""
-    area = (
-        (product["cell_area"] * share).reindex_like(product["cell_area"]).transpose("lat", "lon").to_numpy()
-    )
-    row, column = np.nonzero(area > 0)
-    flux, sizes = (
-        field.transpose("time", "lat", "lon").to_numpy()[:, row, column]
-        for field in (product["co2_flux"], flux_error(product))
-    )
-    errors = FluxErrors(
-        ErrorCovariance(**json.loads(product.attrs["error_covariance"])),
-        product.attrs["transfer_uncertainty"],
-    )
-    months = product["time"].to_numpy().astype("datetime64[M]").astype(int)
-    lat, lon = product["lat"].to_numpy()[row], product["lon"].to_numpy()[column]
-    return errors.totals(flux, sizes, area[row, column], months, lat, lon)
