@@ -10,10 +10,9 @@ import dask.array
 import numpy as np
 import xarray as xr
 
-from benchmarks.measure import best_seconds, report_limit
+from benchmarks.measure import COMMAND, best_seconds, report_limit
 from benchmarks.reading import write_bottles
 
-COMMAND = Path(sys.executable).with_name("oceancarbon")
 GRID = {"depth": np.linspace(0, 5000, 20), "lat": np.linspace(-70, 70, 700), "lon": np.linspace(0, 359, 1440)}
 
 

@@ -9,9 +9,7 @@ Without it, our times are compared with those once recorded for the peers, on an
 import argparse
 import contextlib
 import io
-import subprocess
 import sys
-import tempfile
 import warnings
 from functools import partial
 from pathlib import Path
@@ -23,7 +21,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import oceancarbon as oc
-from benchmarks.measure import REFERENCE_DATA, best_seconds, report_limit, report_ratio
+from benchmarks.measure import REFERENCE_DATA, best_seconds, report_ratio
 from oceancarbon.estimation.equations import EQUATIONS, FILE_NAMES, MEASUREMENTS, VARIABLES
 
 
@@ -100,20 +98,6 @@ def peer_time(case: Case, checkout: Path) -> float:
     return 1e6 * seconds(case.peer_points, 3 if case.recorded < 10 else 1) / case.peer_points
 
 
-def command_seconds() -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        source, target = Path(folder, "in.csv"), Path(folder, "out.csv")
-        samples(10).to_csv(source, index=False)
-        command = Path(sys.executable).with_name("oceancarbon")
-
-        def run() -> None:
-            target.unlink(missing_ok=True)
-            arguments = ["estimate", source, target, "--variables", "dic,ph"]
-            subprocess.run([command, *map(str, arguments)], check=True, capture_output=True)
-
-        return best_seconds(run, repeats=5)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--peer", type=Path, metavar="CHECKOUT")
@@ -137,7 +121,6 @@ def main() -> None:
         report_ratio(
             "Regressions against our networks, DIC equation 7", regressions, networks, 1, "µs a point"
         )
-    report_limit("The command, dated DIC and pH for 10 rows", command_seconds(), 1.5, "s")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ The grid is a 1° ocean of 50 levels, with as many months as make up the points.
 
 import argparse
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import suppress
@@ -16,7 +15,7 @@ import pandas as pd
 import psutil
 import xarray as xr
 
-from benchmarks.measure import report_limit
+from benchmarks.measure import COMMAND, report_limit
 
 MAP = {"depth": np.linspace(0, 5000, 50), "lat": np.arange(-89.5, 90), "lon": np.arange(-179.5, 180)}
 
@@ -64,7 +63,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="oceancarbon-") as folder:
         source, target = Path(folder, "ocean.zarr"), Path(folder, "estimates.zarr")
         points = write_grid(source, options.points)
-        command = [str(Path(sys.executable).with_name("oceancarbon")), "estimate", str(source), str(target)]
+        command = [COMMAND, "estimate", str(source), str(target)]
         start = time.perf_counter()
         worker, driver = peak_memory(
             [*command, "--variables", options.variables, "--ray", "local", *for_estimate]

@@ -1,11 +1,14 @@
 """Timing and reporting that every benchmark shares."""
 
 import os
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 REFERENCE_DATA = Path(os.environ.get("OCEANCARBON_REFERENCE_DATA", "../shared/data")).resolve()
+REFERENCE_CONFIG = Path(__file__).parents[1] / "examples" / "reference" / "surface.yaml"
+COMMAND = str(Path(sys.executable).with_name("oceancarbon"))
 
 
 def best_seconds(call: Callable[[], object], repeats: int = 3) -> float:

@@ -60,6 +60,8 @@ class Workers:
             stored = pool.map(lambda piece: piece.finished(self.store), unique.values())
             results = {folder: done for folder, done in zip(unique, stored, strict=True) if done is not None}
         waiting = [piece for folder, piece in unique.items() if folder not in results]
+        if waiting:
+            self._start()
         columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
         with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
             bar = progress.add_task(stage, total=len(unique), completed=len(results))
@@ -75,7 +77,6 @@ class Workers:
     def _execute(self, stage: str, pieces: list[Piece]) -> Iterator[tuple[Piece, Result]]:
         if not pieces:
             return
-        self._start()
         import ray
 
         remote = ray.remote(num_cpus=1, max_retries=RETRIES, retry_exceptions=[ServiceError, OSError])(_work)
@@ -106,6 +107,7 @@ class Workers:
         if self._started:
             return
         self._started = True
+        console.print("Starting Ray" if self._address is None else f"Joining Ray at {self._address}")
         # Under `uv run`, Ray would upload the project and build a second environment.
         os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
         if self._address is None:
