@@ -1,5 +1,7 @@
 """Providers' layouts, read and regridded, against a field known everywhere."""
 
+import gzip
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -46,7 +48,7 @@ def test_any_global_grid_gives_the_same_map_without_a_seam(step, west, descendin
 
 
 def test_a_finer_grid_keeps_its_area_mean():
-    fine = Grid(0.5)
+    fine = Grid(0.2)
     values = np.random.default_rng(0).random(fine.shape)
     result = Regridder(fine.lat, fine.lon, GRID)(values)
     assert np.average(result, weights=GRID.area) == pytest.approx(
@@ -113,6 +115,24 @@ def test_months_since(tmp_path):
     assert list(months.astype(str)) == ["1999-12", "2000-01", "2000-02"]
 
 
+def test_a_gzipped_file_is_read_and_a_classic_one_cut_short_is_refused(tmp_path):
+    dataset = sst(3, units="months since 2000-01-01")
+    whole = bytes(xr.Dataset(coords=dataset.coords).assign(dataset).to_netcdf(engine="scipy"))
+    (tmp_path / "whole.nc.gz").write_bytes(gzip.compress(whole, 1))
+    with open_field(tmp_path / "whole.nc.gz", "sst") as field:
+        np.testing.assert_allclose(list(field.maps()), dataset["sst"], rtol=1e-6)
+    (tmp_path / "cut.nc").write_bytes(whole[: -len(whole) // 50])
+    with pytest.raises(InputError, match="cut short"), open_field(tmp_path / "cut.nc", "sst"):
+        pass
+
+
+@pytest.mark.parametrize("fill", [np.nan, 9.96921e36])
+def test_blank_bounds_leave_the_stamps(tmp_path, fill):
+    dataset = sst(2, units="months since 2000-01-01", bounds="time_bnds")
+    dataset["time_bnds"] = ("time", "nv"), np.full((2, 2), fill)
+    assert list(read(dataset, tmp_path)[1].astype(str)) == ["2000-01", "2000-02"]
+
+
 def test_a_month_stamped_at_its_end(tmp_path):
     attributes = {"units": "days since 2000-01-01", "calendar": "noleap", "bounds": "time_bnds"}
     dataset = sst(2).assign_coords(time=("time", [31, 59], attributes))
@@ -139,6 +159,9 @@ def test_climatologies_start_in_january(tmp_path, climatology):
     ("dataset", "name", "message"),
     [
         (sst(3).assign_coords(time=pd.date_range("2000", periods=3)), "sst", "average it to months"),
+        (sst(12).rename(time="month").assign_coords(month=list("JFMAMJJASOND")), "sst", "month's number"),
+        (sst(2).assign_coords(time=[0, np.nan]), "sst", "has a blank"),
+        (sst(0), "sst", "is empty"),
         (sst().expand_dims(member=2), "sst", "the dimension 'member'"),
         (sst().drop_attrs(), "sst", "declares no unit"),
         (

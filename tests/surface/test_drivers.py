@@ -9,6 +9,7 @@ from oceancarbon.errors import InputError
 from oceancarbon.readers.regrid import Grid
 from oceancarbon.readers.units import UNITS
 from oceancarbon.store.location import Store
+from oceancarbon.store.shards import read_year
 from oceancarbon.store.sources import Origin, stage
 from oceancarbon.surface.config import DriverSource
 from oceancarbon.surface.drivers import FLAG_BITS, DriverFields, freeze_drivers
@@ -105,6 +106,26 @@ def test_blank_ice_is_open_water_except_in_freezing_water(year_of):
     expected = np.where(np.abs(GRID.lat) >= 75, 0.9, 0)[:, None]
     np.testing.assert_allclose(values, np.broadcast_to(expected, values.shape), rtol=1e-6)
     assert (filled == (np.abs(GRID.lat) == 85)[:, None]).all()
+
+
+def test_undated_monthly_files_are_ordered_by_the_numbers_in_their_names(tmp_path):
+    store = Store.at(tmp_path / "store")
+    Geography.from_maps(np.full(GRID.shape, -4000.0), None).save(store, "geography")
+    for month in range(1, 13):
+        field = (ONES.isel(time=0, drop=True) * month).rename("sss")
+        field.to_netcdf(tmp_path / f"sss_{month}.nc")
+        field.to_netcdf(tmp_path / f"named_{TIME[month - 1]:%b}.nc")
+
+    def ingest(pattern):
+        url = str(tmp_path / pattern)
+        ingest_driver(
+            "geography", "sss", DriverSource(url=url), stage(store, Origin("sss", url)), store, "sss"
+        )
+        return read_year(store, "sss/field.zarr/sss", 0)[:, 0, 0]
+
+    np.testing.assert_allclose(ingest("sss_*.nc"), range(1, 13))
+    with pytest.raises(InputError, match="month's number"):
+        ingest("named_*.nc")
 
 
 def test_depressions_are_land_and_shelves_join_across_the_date_line():

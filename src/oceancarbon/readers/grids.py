@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import numpy as np
 import xarray as xr
 
 from oceancarbon.errors import InputError
-from oceancarbon.readers.files import format_of, naming
+from oceancarbon.readers.files import format_of, naming, unpacked
 from oceancarbon.readers.indices import read_index
 from oceancarbon.readers.names import canonical_name
 from oceancarbon.readers.units import PLAUSIBLE, UNITS, convert
@@ -81,7 +81,8 @@ class Field:
                 f"{self.label}: {self.name} is labelled {self.unit!r} but holds {np.median(suspect):g}, whereas "
                 f"it lies between {low:g} and {high:g} {UNITS[self.name]}. Set `units` to the file's real unit."
             )
-        values = np.where(outside, np.nan, values.clip(low, high))
+        values = values.clip(low, high)
+        values[outside] = np.nan
         if self.name == "ice" and 0 < np.nanmax(values, initial=0) <= 0.0101:
             raise InputError(
                 f"{self.label}: ice, labelled {self.unit!r}, never exceeds 1 %. If it is a fraction, set `units: '1'`."
@@ -116,15 +117,7 @@ def open_field(
             data = xr.DataArray(everywhere, {"lat": [-45.0, 45.0], "lon": [0.0]}, ("step", "lat", "lon"))
             yield Field(name, path.name, data, "1", dates)
             return
-    try:
-        dataset = xr.open_dataset(
-            path, engine="zarr" if path.is_dir() else "netcdf4", decode_times=False, decode_timedelta=False
-        )
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"{path.name} is not a whole NetCDF file or Zarr store ({error}); replace it."
-        ) from None
-    with dataset:
+    with _open_whole(path) as dataset:
         data = dataset[_choose_variable(dataset, name, variable, path.name)]
         unit = units or str(data.attrs.get("units", "")) or ("1" if UNITS.get(name, "1") == "1" else "")
         if not unit:
@@ -133,6 +126,32 @@ def open_field(
             )
         data, months = _arrange(dataset, data, path.name)
         yield Field(name, path.name, data, unit, months)
+
+
+@contextmanager
+def _open_whole(path: Path) -> Iterator[xr.Dataset]:
+    with ExitStack() as cleanup:
+        with naming(path.name):
+            plain = path if path.is_dir() else cleanup.enter_context(unpacked(path))
+        try:
+            engine = "zarr" if path.is_dir() else "netcdf4"
+            dataset = xr.open_dataset(plain, engine=engine, decode_times=False, decode_timedelta=False)
+            cleanup.enter_context(dataset)
+            if plain.is_file() and _is_cut_short(plain, dataset):
+                raise ValueError("it is cut short")
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"{path.name} is not a whole NetCDF file or Zarr store ({error}); replace it."
+            ) from None
+        yield dataset
+
+
+def _is_cut_short(path: Path, dataset: xr.Dataset) -> bool:
+    """The netCDF library makes up what a file in the classic format lacks, and raises no error."""
+    with path.open("rb") as file:
+        return file.read(3) == b"CDF" and path.stat().st_size < sum(
+            array.size * array.encoding["dtype"].itemsize for array in dataset.variables.values()
+        )
 
 
 def _choose_variable(dataset: xr.Dataset, name: str, variable: str | None, label: str) -> str:
@@ -197,6 +216,10 @@ def _read_steps(
     dataset: xr.Dataset, axis: xr.DataArray, is_month: bool, label: str
 ) -> tuple[np.ndarray | None, np.ndarray]:
     """The months of a series (None for a climatology or one map), and the order that sorts the steps."""
+    if not (len(axis) and axis.dtype.kind in "iuf" and np.isfinite(axis.values).all()):
+        raise InputError(
+            f"{label}: {axis.name} is empty, or has a blank or text; give each step a CF time or a month's number."
+        )
     unit = str(axis.attrs.get("units", ""))
     epoch = re.fullmatch(r"\s*(\w+) since (\d+)-(\d+).*", unit)
     if is_month or epoch is None or "climatology" in axis.attrs:
@@ -209,7 +232,8 @@ def _read_steps(
 
     # Models stamp a month at its end, so the middle of the bounds is safer than the stamp.
     bounds = axis.attrs.get("bounds")
-    offsets = dataset[bounds].values.mean(axis=1) if bounds in dataset.variables else axis.values
+    middles = dataset[bounds].values.mean(axis=1) if bounds in dataset.variables else axis.values
+    offsets = np.where(np.abs(middles) < 1e30, middles, axis.values)  # Bounds may be all fill values.
     if epoch[1].lower() in ("month", "months"):
         counts = 12 * int(epoch[2]) + int(epoch[3]) - 1 + np.floor(offsets).astype(int)
     else:

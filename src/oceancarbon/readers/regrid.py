@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 EARTH_RADIUS_M = 6_371_000.0
+_COLUMNS_AT_ONCE = 1440
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,9 @@ class Regridder:
             return (self._spread(np.where(valid, field, 0)) / self._spread(valid)).astype(np.float32)
 
     def _spread(self, field: np.ndarray) -> np.ndarray:
-        return self._rows.weights @ field @ self._columns.weights.T
+        # In strips, since the product copies its operand as float64: 2 GB for relief of one arc minute.
+        strips = np.hsplit(field, range(_COLUMNS_AT_ONCE, field.shape[1], _COLUMNS_AT_ONCE))
+        return np.hstack([self._rows.weights @ strip for strip in strips]) @ self._columns.weights.T
 
     def pick(self, field: np.ndarray) -> np.ndarray:
         """For labels, which cannot be averaged: the value of the source cell that overlaps most."""

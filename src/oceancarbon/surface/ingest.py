@@ -1,6 +1,7 @@
 """Staged files to analysis-ready data on the product's grid. Each function is the work of one piece."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -144,8 +145,12 @@ def ingest_driver(
 def _regridded_steps(
     files: list[Path], name: str, source: DriverSource, geography: Geography
 ) -> Iterator[tuple[np.datetime64 | None, np.ndarray]]:
-    for file in files:
+    # Undated files are the months of a climatology, and only their names say which.
+    numbers = {file: tuple(map(int, re.findall(r"\d+", file.name))) for file in files}
+    for file in sorted(files, key=numbers.__getitem__):
         with open_field(file, name, source.variable, source.units) as field:
+            if field.months is None and len(set(numbers.values())) < len(files):
+                raise InputError(f"{file.name} has no date; put its month's number in each file's name.")
             regrid = Regridder(field.lat, field.lon, geography.grid, geography.ocean)
             for step, values in enumerate(field.maps()):
                 yield None if field.months is None else field.months[step], regrid(values)[geography.ocean]
