@@ -2,10 +2,10 @@
 
 import difflib
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 import yaml
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 
 from oceancarbon.errors import InputError
 
@@ -29,6 +29,19 @@ class Settings(BaseModel):
                 raise ValueError(f"unknown key {key!r}; {hint}")
         return given
 
+    @model_validator(mode="before")
+    @classmethod
+    def _skip_empty_sections(cls, given: Any) -> Any:
+        """YAML reads a section whose lines are all commented out as null."""
+        if not isinstance(given, dict):
+            return given
+        sections = {
+            name
+            for name, field in cls.model_fields.items()
+            if field.default_factory or isinstance(field.default, BaseModel)
+        }
+        return {key: value for key, value in given.items() if value is not None or key not in sections}
+
 
 def beside_config(location: str, info: ValidationInfo) -> str:
     """A relative path starts at the configuration's folder, so that a job runs from anywhere."""
@@ -38,7 +51,6 @@ def beside_config(location: str, info: ValidationInfo) -> str:
     return str((folder / Path(location).expanduser()).resolve())
 
 
-Location = Annotated[str, AfterValidator(beside_config)]
 Model = TypeVar("Model", bound=BaseModel)
 
 

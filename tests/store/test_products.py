@@ -1,6 +1,7 @@
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -8,11 +9,11 @@ import pytest
 import xarray as xr
 
 import oceancarbon as oc
-from oceancarbon.errors import InputError, PublicationError
+from oceancarbon.errors import InputError, PublicationError, ServiceError
 from oceancarbon.store.checks import Check
 from oceancarbon.store.location import Store
 from oceancarbon.store.products import Draft
-from oceancarbon.store.shards import encode_shard, shard_path, write_frame
+from oceancarbon.store.shards import encode_shard, read_year, shard_path, write_frame
 
 
 @pytest.fixture(params=["disk", pytest.param("s3", marks=pytest.mark.slow)])
@@ -63,6 +64,23 @@ def test_one_of_racing_publishers_wins_and_the_others_are_told(store):
         assert (
             sum(f"Another run published surface {versions[0]['version']}" in text for text in outcomes) == 5
         )
+
+
+def test_a_disk_without_hard_links_is_refused_before_any_work(tmp_path):
+    with (
+        mock.patch("os.link", side_effect=PermissionError),
+        pytest.raises(ServiceError, match="hard links"),
+        Store.at(tmp_path).probe(),
+    ):
+        pass
+
+
+def test_a_failure_to_read_maps_names_the_store(tmp_path):
+    store = Store.at(tmp_path)
+    array = f"{draft_of(store, MAPS).folder}/data.zarr/x"
+    store.write(shard_path(array, 0), bytes(1000))
+    with pytest.raises(ServiceError, match="Cannot use the store"):
+        read_year(store, array, 0)
 
 
 def test_a_failed_check_leaves_the_previous_version(store):

@@ -3,14 +3,17 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
+import aiohttp
 import intake
 import pytest
 import xarray as xr
+from fsspec.implementations.http import HTTPFileSystem
 from intake.readers import datatypes, readers
 
-from oceancarbon.errors import InputError
+from oceancarbon.errors import InputError, ServiceError
 from oceancarbon.store.location import Store
 from oceancarbon.store.sources import Origin, Source, locate, stage
+from support.services import free_port
 
 
 @pytest.fixture
@@ -61,3 +64,17 @@ def test_a_token_from_the_environment_is_used_but_never_kept_or_shown(store, ser
     staged = stage(store, origin)
     assert "hunter2" not in f"{failure.value} {staged}"
     assert store.read(f"{staged.folder}/ships.csv") == b"data"
+
+
+def test_a_token_in_the_path_is_not_shown(store, server):
+    for host in (server, f"http://127.0.0.1:{free_port()}"):
+        with pytest.raises((InputError, ServiceError), match=host) as failure:
+            stage(store, Origin("ships", f"{host}/hunter2/ships.csv"))
+        assert "hunter2" not in str(failure.value)
+
+
+def test_a_download_may_outlast_the_default_time_limit(store, server, tmp_path, monkeypatch):
+    monkeypatch.setattr(aiohttp.client, "DEFAULT_TIMEOUT", aiohttp.ClientTimeout(total=1e-6))
+    HTTPFileSystem.clear_instance_cache()
+    (tmp_path / "ships.csv").write_text("data")
+    assert store.read(f"{stage(store, Origin('ships', f'{server}/ships.csv')).folder}/ships.csv") == b"data"

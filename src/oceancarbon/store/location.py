@@ -27,6 +27,12 @@ def redact(text: str) -> str:
 
 def filesystem(url: str) -> tuple[fsspec.AbstractFileSystem, str]:
     """The file system of `url`, and the path in it. Listings are never cached: other runs write too."""
+    if url.startswith(("http://", "https://")):
+        import aiohttp
+
+        # By default aiohttp ends a download after five minutes, however well it is going.
+        patience = aiohttp.ClientTimeout(sock_connect=20, sock_read=120)
+        return fsspec.url_to_fs(url, use_listings_cache=False, client_kwargs={"timeout": patience})
     if os.environ.get("AWS_ENDPOINT_URL"):
         # A server of the user's own has no use for EC2's metadata address, which boto would call.
         os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
@@ -56,7 +62,8 @@ class Store:
         return f"{self.url}/{path}"
 
     @contextmanager
-    def _access(self, path: str) -> Iterator[tuple[fsspec.AbstractFileSystem, str]]:
+    def access(self, path: str) -> Iterator[tuple[fsspec.AbstractFileSystem, str]]:
+        """Whatever fails inside is reported as a fault of the store."""
         try:
             yield filesystem(self.url_of(path))
         except (FileNotFoundError, FileExistsError, OceanCarbonError):
@@ -66,7 +73,7 @@ class Store:
 
     def _unusable(self, error: Exception) -> ServiceError:
         remedy = (
-            "Give --store a folder that you may write to, with free space."
+            "Give --store a folder that you may write to, with free space and hard links."
             if self.is_local
             else "Check that the bucket exists, and the address and credentials in the environment "
             "(for S3: AWS_ENDPOINT_URL, AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY)."
@@ -81,37 +88,39 @@ class Store:
             fs, target = filesystem(self.url_of(path))
             if "s3" in fs.protocol:
                 impatient = {"connect_timeout": 3, "read_timeout": 5, "retries": {"total_max_attempts": 1}}
-                fs = type(fs)(config_kwargs=impatient, skip_instance_cache=True)
+                fs = type(fs)(config_kwargs=impatient)
                 fs.retries = 1
-            elif self.is_local:
-                fs.makedirs(Path(target).parent, exist_ok=True)
-            fs.pipe_file(target, b"")
+            if self.is_local:
+                _create_by_link(target, b"")
+            else:
+                fs.pipe_file(target, b"")
         except Exception as error:
             raise self._unusable(error) from error
         try:
             yield path
         finally:
-            fs.rm_file(target)
+            with suppress(OSError):  # A key that may not delete can still publish.
+                fs.rm_file(target)
 
     def exists(self, path: str) -> bool:
-        with self._access(path) as (fs, target):
+        with self.access(path) as (fs, target):
             return bool(fs.exists(target))
 
     def names(self, folder: str) -> list[str]:
         """What `folder` holds, sorted; nothing if it does not exist."""
-        with suppress(FileNotFoundError), self._access(folder) as (fs, target):
+        with suppress(FileNotFoundError), self.access(folder) as (fs, target):
             return sorted(entry.rstrip("/").rpartition("/")[2] for entry in fs.ls(target, detail=False))
         return []
 
     def read(self, path: str) -> bytes:
-        with self._access(path) as (fs, target):
+        with self.access(path) as (fs, target):
             return bytes(fs.cat_file(target))
 
     def read_json(self, path: str) -> Any:
         return json.loads(self.read(path))
 
     def write(self, path: str, content: bytes) -> None:
-        with self._access(path) as (fs, target):
+        with self.access(path) as (fs, target):
             if self.is_local:
                 with _draft_of(target) as draft:
                     _write_durably(draft, content)
@@ -124,11 +133,9 @@ class Store:
 
     def create(self, path: str, content: bytes) -> None:
         """Write `path` only if it is absent. Of racing writers all but one get FileExistsError."""
-        with self._access(path) as (fs, target):
+        with self.access(path) as (fs, target):
             if self.is_local:
-                with _draft_of(target) as draft:
-                    _write_durably(draft, content)
-                    os.link(draft, target)
+                _create_by_link(target, content)
                 return
             try:
                 fs.pipe_file(target, content, mode="create")
@@ -140,7 +147,7 @@ class Store:
                     raise FileExistsError(target) from error
 
     def upload(self, file: Path, path: str) -> None:
-        with self._access(path) as (fs, target):
+        with self.access(path) as (fs, target):
             if self.is_local:
                 with _draft_of(target) as draft:
                     shutil.copyfile(file, draft)
@@ -153,7 +160,7 @@ class Store:
 
         def copy_one(path: str) -> None:
             source = self.url_of(sources_by_target[path])
-            with self._access(path) as (fs, target):
+            with self.access(path) as (fs, target):
                 if self.is_local:
                     with _draft_of(target) as draft:
                         os.link(source, draft)
@@ -165,7 +172,7 @@ class Store:
             list(pool.map(copy_one, sources_by_target))
 
     def remove(self, folder: str) -> None:
-        with suppress(FileNotFoundError), self._access(folder) as (fs, target):
+        with suppress(FileNotFoundError), self.access(folder) as (fs, target):
             fs.rm(target, recursive=True)
 
     @contextmanager
@@ -175,7 +182,7 @@ class Store:
             yield Path(self.url_of(folder))
             return
         with tempfile.TemporaryDirectory(prefix="oceancarbon-") as scratch:
-            with self._access(folder) as (fs, source):
+            with self.access(folder) as (fs, source):
                 for file in fs.find(source):
                     target = Path(scratch, file.removeprefix(source + "/"))
                     target.parent.mkdir(parents=True, exist_ok=True)
@@ -195,6 +202,12 @@ def _draft_of(target: str) -> Iterator[Path]:
         yield draft
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _create_by_link(target: str, content: bytes) -> None:
+    with _draft_of(target) as draft:
+        _write_durably(draft, content)
+        os.link(draft, target)
 
 
 def _write_durably(file: Path, content: bytes) -> None:

@@ -93,5 +93,6 @@ def write_frame(
 
 def read_year(store: Store, array: str, year_number: int) -> np.ndarray:
     """The maps of one year of the array at path `array`."""
-    stored = zarr.open_array(store.url_of(array), mode="r", zarr_format=3)
-    return np.asarray(stored[12 * year_number : 12 * year_number + 12])
+    with store.access(array):
+        stored = zarr.open_array(store.url_of(array), mode="r", zarr_format=3)
+        return np.asarray(stored[12 * year_number : 12 * year_number + 12])

@@ -3,6 +3,7 @@
 import difflib
 import hashlib
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -11,10 +12,10 @@ from importlib.resources import files
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, ValidationInfo, model_validator
 
 from oceancarbon.errors import InputError, ServiceError
-from oceancarbon.settings import Location, Settings, beside_config
+from oceancarbon.settings import Settings, beside_config
 from oceancarbon.store.location import Store, filesystem, redact
 from oceancarbon.store.pieces import digest
 
@@ -24,8 +25,17 @@ def _packaged_catalog(name: str) -> Path | None:
     return file if name.isidentifier() and file.is_file() else None
 
 
+def _locate_url(url: str, info: ValidationInfo) -> str:
+    """The configuration is kept in manifests and by Prefect, so it may hold no secret."""
+    if redact(url) != url:
+        raise ValueError(
+            "a URL with a password or query belongs in a catalog file, with {env(NAME)} for secrets"
+        )
+    return beside_config(url, info)
+
+
 def _locate_catalog(name: str, info: ValidationInfo) -> str:
-    return name if _packaged_catalog(name) else beside_config(name, info)
+    return name if _packaged_catalog(name) else _locate_url(name, info)
 
 
 CatalogName = Annotated[str, AfterValidator(_locate_catalog)]
@@ -36,21 +46,12 @@ class Source(Settings):
     """An entry of the catalog (a bare name will do), or a file, pattern of files or Zarr store."""
 
     source: str | None = None
-    url: Location | None = None
+    url: Annotated[str, AfterValidator(_locate_url)] | None = None
 
     @model_validator(mode="before")
     @classmethod
     def _from_bare_name(cls, given: Any) -> Any:
         return {"source": given} if isinstance(given, str) else given
-
-    @field_validator("url")
-    @classmethod
-    def _refuse_secrets(cls, url: str | None) -> str | None:
-        if url and redact(url) != url:
-            raise ValueError(
-                "a URL with a password or query belongs in a catalog, with {env(NAME)} for secrets"
-            )
-        return url
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
@@ -139,6 +140,11 @@ def locate(sources: Iterable[Source], catalog: str | None) -> list[Origin]:
     return origins
 
 
+def _hosts_only(text: str) -> str:
+    """A catalog can put a token anywhere in a URL, also in its path."""
+    return re.sub(r"(://[^/\s]*)/\S*", r"\1/...", redact(text))
+
+
 @contextmanager
 def fetch(origin: Origin) -> Iterator[list[Path]]:
     """The source's files on this machine's disk, downloaded if they are elsewhere."""
@@ -159,13 +165,12 @@ def fetch(origin: Origin) -> Iterator[list[Path]]:
             found = []
         except Exception as error:  # Each back end has its own exception classes.
             raise ServiceError(
-                redact(
-                    f"Cannot fetch {origin.name} from {origin.url} ({error}); check the address, or try later."
-                )
+                f"Cannot fetch {origin.name} from {_hosts_only(origin.url)} ({_hosts_only(str(error))}); check the "
+                "address, or try later."
             ) from None
         if not found:
             raise InputError(
-                f"The source {origin.name} has no file at {redact(origin.url)}; correct its URL or, for the "
+                f"The source {origin.name} has no file at {_hosts_only(origin.url)}; correct its URL or, for the "
                 "reference data, set OCEANCARBON_REFERENCE_DATA to their folder."
             )
         if len({file.name for file in found}) < len(found):
