@@ -6,7 +6,7 @@ import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -15,10 +15,11 @@ from scipy.io import savemat
 import oceancarbon as oc
 from oceancarbon.errors import ServiceError
 from oceancarbon.estimation import matlab, published
-from oceancarbon.estimation.equations import EQUATIONS, VARIABLES
+from oceancarbon.estimation.equations import EQUATIONS, REGIONS, VARIABLES
 from oceancarbon.estimation.loading import load_parameters
 from oceancarbon.estimation.predictors import derive, network_input_names
 from oceancarbon.estimation.regions import in_atlantic
+from oceancarbon.learning.committee import Network
 from support import made_up_parameters as made_up
 
 WATER = {"lon": 180, "lat": 0, "depth": 100, "salinity": 35, "temperature": 9, "oxygen": 190, "year": 2020}
@@ -48,6 +49,35 @@ def matlab_function(network):
         "Y = cell(1,TS);",
     ]
     return "\n".join(lines).encode()
+
+
+def made_up_arrays():
+    """Random numbers in the layout of networks.npz, with zeros for the inputs that an equation lacks."""
+    random = np.random.default_rng(0)
+    counts = np.array([len(network_input_names("dic", equation)) for equation in EQUATIONS], np.int32)
+    used = (np.arange(9) < counts[:, None])[:, None, None, :]
+    shapes = {"x_offset": (4, 9), "x_gain": (4, 9), "y_offset": (4,), "y_gain": (4,)}
+    for k, hidden in enumerate([(3,), (2, 2), (3, 2), (2, 3)], 1):
+        for layer, (before, units) in enumerate(pairwise([9, *hidden]), 1):
+            shapes |= {f"m{k}_w{layer}": (units, before), f"m{k}_b{layer}": (units,)}
+        shapes |= {f"m{k}_w_out": hidden[-1:], f"m{k}_b_out": ()}
+    arrays = {name: random.uniform(0.1, 1, (7, 16, 2, *shape)) for name, shape in shapes.items()}
+    arrays |= {name: values * used for name, values in arrays.items() if shapes[name][1:] == (9,)}
+    names = ["TA", "DIC", "pH", "phosphate", "nitrate", "silicate", "oxygen"]
+    return arrays | {"variables": np.array(names), "regions": np.array(["Atl", "Other"]), "n_inputs": counts}
+
+
+def stored_member(arrays, place, k):
+    """Read by the documented layout, and not by the package's own loader."""
+    inputs = arrays["n_inputs"][place[1]]
+    own = {name[3:]: values[place] for name, values in arrays.items() if name.startswith(f"m{k + 1}_")}
+    second = ["2"] if "w2" in own else []
+    return Network(
+        weights=(own["w1"][:, :inputs], *(own[f"w{n}"] for n in second), own["w_out"][None]),
+        biases=tuple(np.atleast_1d(own[f"b{n}"]) for n in ["1", *second, "_out"]),
+        **{name: arrays[name][place][k, :inputs] for name in ("x_offset", "x_gain")},
+        **{name: float(arrays[name][place][k]) for name in ("y_offset", "y_gain")},
+    )
 
 
 def mat_file(**variables):
@@ -199,6 +229,23 @@ def test_a_changed_copy_is_named_as_modified_and_a_broken_one_refused(repository
     shutil.rmtree(repository / "private")
     with pytest.raises(oc.InputError, match=r"cannot read .*ESPER_TA_1_Atl_1\.m"):
         load_parameters(repository)
+
+
+@pytest.mark.parametrize("source", ["made up", "published"])
+def test_networks_written_as_matlab_convert_to_the_same_arrays(source, repository, request):
+    """Every member differs, so none can take another's place. Only a clone can vouch for MATLAB's spelling."""
+    if source == "published":
+        with np.load(request.getfixturevalue("reference_data") / "esper/networks.npz") as stored:
+            expected = dict(stored)
+    else:
+        expected = made_up_arrays()
+    for (variable, equation, region), names in published.MEMBER_FILES.items():
+        place = VARIABLES.index(variable), equation - 1, REGIONS.index(region)
+        for k, name in enumerate(names):
+            (repository / name).write_bytes(matlab_function(stored_member(expected, place, k)))
+    load_parameters(repository)
+    with np.load(next(repository.with_name("cache").glob("*/networks.npz"))) as converted:
+        np.testing.assert_equal(dict(converted), expected)
 
 
 @pytest.mark.skipif(
