@@ -294,3 +294,28 @@ def test_estimates_for_a_real_cruise_lie_near_its_measurements(reference_data, t
     output = oc.read_table(run(reference_data / name, tmp_path / f"out{suffix}", variables="dic"))
     assert_array_equal(output["dic"], measured["dic"])
     assert (output["dic_estimate"] - measured["dic"]).abs().mean() < 6
+
+
+def test_a_file_whose_dates_are_all_missing_is_refused(tmp_path):
+    pd.DataFrame(SAMPLES | {"time": ""}).to_csv(tmp_path / "undated.csv", index=False)
+    with pytest.raises(oc.InputError, match=r"all its dates are missing.*--year"):
+        run(tmp_path / "undated.csv", tmp_path / "out.csv")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "nc"])
+def test_parquets_unnamed_index_and_lists_are_kept(tmp_path, suffix):
+    pd.DataFrame(SAMPLES | {"tags": [[1], None]}, ["A1", "B2"]).to_parquet(tmp_path / "in.parquet")
+    table = oc.read_table(run(tmp_path / "in.parquet", tmp_path / f"out.{suffix}"))
+    assert table["index"].tolist() == ["A1", "B2"]
+    assert table["tags"].tolist() == ["[1]", ""]
+
+
+def test_parquets_index_may_repeat_a_column(tmp_path):
+    pd.DataFrame(SAMPLES).set_index("time", drop=False).to_parquet(tmp_path / "in.parquet")
+    assert rows(run(tmp_path / "in.parquet", tmp_path / "out.csv"))[0][: len(SAMPLES)] == list(SAMPLES)
+
+
+def test_a_url_is_a_local_file_or_a_zarr_store(cruise, tmp_path):
+    assert len(rows(run(f"file://{cruise}", tmp_path / "out.csv"))) == 4
+    with pytest.raises(oc.InputError, match="no Zarr store opens there"):
+        run("nonsense://cruise.zarr", tmp_path / "out.csv")

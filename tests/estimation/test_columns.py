@@ -52,6 +52,13 @@ SAME = {
         time=(xr.date_range("1996", periods=50, freq="6MS", calendar="360_day")[[49, 0]], {})
     ),
     "undecoded times": grid(time=([(TIMES[0] - TIMES[1]).days, 0], {"units": "days since 1996-01-01"})),
+    "a clock beside the date": UNDATED.assign(DATE=[20200702, 19960101], TIME=[2015, 1830]),
+    "a clock beside the month": UNDATED.assign(year=[2020, 1996], month=[7, 1], day=[2, 1], time="14:30"),
+    "times in the index": UNDATED.set_index(TIMES.rename("time")),
+    "positions in the index": PLAIN.set_index(["lat", "lon", "depth"]),
+    "an index that repeats a column": PLAIN.set_index(-PLAIN.depth),
+    "potential by its attributes": grid(temperature=(THETA, {"long_name": "Potential temperature"})),
+    "height in centimetres": grid(depth=(-100 * PLAIN.depth, {"units": "centimeters", "positive": "up"})),
     "nullable columns": PLAIN.convert_dtypes().assign(nitrate=pd.array([None, None], "Float64")),
     "a masked array": PLAIN.to_dict("list") | {"nitrate": np.ma.masked_all(2)},
     "a declared fill value": grid(nitrate=([5, 5], {"_FillValue": 5})),
@@ -68,6 +75,19 @@ SAME = {
 @pytest.mark.parametrize("case", SAME)
 def test_other_descriptions_give_the_plain_result(case):
     np.testing.assert_allclose(estimate(SAME[case]), estimate(PLAIN), 0, 1e-4)
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        {"time": np.ma.array([2020.5, 2000], mask=[False, True])},
+        {"time": np.ma.array(TIMES.to_numpy(), mask=[False, True])},
+        {"year": [2020, 9999], "month": 7, "day": 2},
+    ],
+)
+def test_a_masked_or_filled_date_costs_its_row_only(dates):
+    found = estimate(UNDATED.to_dict("list") | dates)[0]
+    np.testing.assert_allclose(found, [estimate(PLAIN)[0, 0], np.nan], 0, 1e-4)
 
 
 def test_an_uncertainty_is_in_the_unit_of_its_measurement():
@@ -89,6 +109,7 @@ def test_an_uncertainty_is_in_the_unit_of_its_measurement():
         (PLAIN.assign(lat=PLAIN.lon, lon=PLAIN.lat), "exchanged"),
         (PLAIN.assign(temperature=PLAIN.temperature + 273.15), "kelvin"),
         (PLAIN.assign(depth=-PLAIN.depth), "positive down"),
+        (PLAIN.drop(columns="depth").assign(pressure=-PRESSURE), "positive down"),
         (PLAIN.assign(oxygen=["240", "high"]), "oxygen must hold numbers"),
         (PLAIN.rename(columns={"oxygen": "O2"}).assign(o2=1), "both 'O2' and 'o2'"),
         (pd.concat([PLAIN, PLAIN.oxygen], axis=1), "several columns"),

@@ -150,6 +150,12 @@ def test_a_contradictory_pair_is_nan(pair):
     assert np.isnan(list(oc.carbonate(**pair, temperature=20, salinity=35).values())).all()
 
 
+@pytest.mark.parametrize(("name", "fill"), [("dic", 9999), ("pco2", 99999)])
+def test_a_fill_value_within_the_limits_is_no_number(name, fill):
+    ph = oc.carbonate(alkalinity=2300, temperature=18, salinity=35, **{name: [fill, fill + 1]})["ph"]
+    assert np.isnan(ph).tolist() == [True, False]
+
+
 def test_a_wrong_unit_is_pointed_out():
     with pytest.warns(UserWarning, match="temperature holds 291.15, expected -5 to 50 °C"):
         assert np.isnan(oc.carbonate(**SURFACE | {"temperature": 291.15})["ph"])

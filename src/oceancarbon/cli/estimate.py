@@ -1,9 +1,5 @@
 """`oceancarbon estimate`: a file in, and the same file out with estimates beside its own columns."""
 
-import atexit
-import gc
-import sys
-import warnings
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -103,11 +99,7 @@ def estimate(
 
         estimate_on_ray(source, target, _items(variables), reading, options, ray, workers)
         return
-    # Python's last collection of numba's and pandas' objects would take a sixth of a short run.
-    atexit.register(gc.freeze)
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_: print(f"warning: {message}", file=sys.stderr)
-        _estimate_here(source, Path(target).expanduser(), _items(variables), reading, options)
+    _estimate_here(source, Path(target).expanduser(), _items(variables), reading, options)
 
 
 def _estimate_here(

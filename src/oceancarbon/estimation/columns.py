@@ -8,7 +8,7 @@ import numpy as np
 from oceancarbon.errors import InputError
 from oceancarbon.estimation.samples import YEARS, uncertainty_key
 from oceancarbon.readers import units
-from oceancarbon.readers.headings import candidates, identify
+from oceancarbon.readers.headings import candidates, identify, is_potential
 from oceancarbon.readers.options import ReadOptions
 from oceancarbon.seawater.containers import is_data_array, is_series
 
@@ -27,7 +27,10 @@ class Columns:
             )
         self._data, self._molar = data, molar
         self._headings = [key for key in getattr(data, "variables", data.keys()) if isinstance(key, str)]
-        self._candidates = candidates(self._headings, ReadOptions())
+        self._levels = _index_levels(data, self._headings)
+        self._headings += self._levels
+        potential = [name for name in getattr(data, "data_vars", ()) if is_potential(data[name].attrs)]
+        self._candidates = candidates(self._headings, ReadOptions(), potential)
         self.per_litre: set[str] = set()
 
     def read(self, measurements: tuple[str, ...]) -> dict[str, Any]:
@@ -53,7 +56,7 @@ class Columns:
 
     def years(self) -> Any:
         """Each row's decimal year."""
-        for name in ("time", "date"):
+        for name in ("date",) if self._time_is_of_day() else ("time", "date"):
             if name in self._candidates:
                 return _decimal_years(self._column(self._heading(name)), self._unit(self._heading(name)))
         if "year" not in self._candidates:
@@ -71,7 +74,9 @@ class Columns:
         def combine(*values: np.ndarray) -> np.ndarray:
             arrays = np.broadcast_arrays(*values)
             cells = {name: _series(array, name) for name, array in zip(parts, arrays, strict=True)}
-            dated = from_parts({name: column.where(column > 0) for name, column in cells.items()})
+            dated = from_parts(
+                {name: part.where((part > 0) & ~part.isin(units.FILL_VALUES)) for name, part in cells.items()}
+            )
             years = _years_of(dated).reshape(arrays[0].shape)
             return np.where(arrays[0] % 1 > 0, arrays[0], years)  # a decimal year needs no month
 
@@ -86,11 +91,30 @@ class Columns:
                     raise InputError(f"the uncertainty of {name} should be in {value!r}, which the data lack")
                 value = self._column(value)
             if name in names and name in self._candidates and (unit := self._unit(self._heading(name))):
-                per_unit = units.convert(1.0, unit, name, 1.0) - units.convert(0.0, unit, name, 1.0)
-                value = np.multiply(value, per_unit)
+                value = np.multiply(value, units.scale_of(unit, name, 1.0))
             if name in names:
                 found[uncertainty_key(name)] = value
         return found
+
+    def _time_is_of_day(self) -> bool:
+        """Beside a date, a `time` of 2015 is a quarter past eight and no year."""
+        names = self._candidates.keys()
+        if "time" not in names or not ("date" in names or {"year", "month"} <= names):
+            return False
+        times = self._column(self._heading("time"))
+        if getattr(getattr(times, "dtype", None), "kind", "") == "M" or " since " in self._unit(
+            self._heading("time")
+        ):
+            return False
+        from oceancarbon.readers.dates import is_clock
+
+        # Lazy times are not looked at, and the date is near enough.
+        return bool(getattr(times, "chunks", None)) or is_clock(_series(np.asarray(times), "time"))
+
+    def _given(self, heading: str) -> Any:
+        if heading in self._levels:
+            return self._data.index.get_level_values(heading).to_series(index=self._data.index)
+        return self._data[heading]
 
     def _heading(self, name: str) -> str:
         first, *others = self._candidates[name]
@@ -104,18 +128,16 @@ class Columns:
     def _column(self, heading: str) -> Any:
         if self._headings.count(heading) > 1:
             raise InputError(f"several columns are called {heading!r}; keep one")
-        column = self._data[heading]
+        column = self._given(heading)
         for key in ("_FillValue", "missing_value") if is_data_array(column) else ():
             if key in column.attrs:
                 column = column.where(~column.isin(column.attrs[key]))
         return column
 
     def _unit(self, heading: str) -> str:
-        column, found = self._data[heading], identify(heading)
+        column, found = self._given(heading), identify(heading)
         if is_data_array(column):
-            unit = str(column.attrs.get("units", "")).strip()
-            if unit and column.attrs.get("positive") == "up":
-                unit += " up"
+            unit = units.unit_in(column.attrs)
         else:
             by_heading = getattr(self._data, "attrs", {}).get("units")
             unit = by_heading.get(heading, "") if isinstance(by_heading, Mapping) else ""
@@ -136,6 +158,15 @@ class Columns:
         return units.convert(
             np.asarray(column) if isinstance(column, list | tuple) else column, unit, name, 1.0
         )
+
+
+def _index_levels(data: Any, headings: list[str]) -> list[str]:
+    """The levels of a DataFrame's index that hold what no column does, as after `set_index("time")`."""
+    if hasattr(data, "data_vars") or not hasattr(data, "columns") or not hasattr(data, "index"):
+        return []
+    levels = [level for level in data.index.names if isinstance(level, str) and level not in headings]
+    held = candidates(headings, ReadOptions()) if levels else {}
+    return [level for level in levels if not (found := identify(level)) or found.name not in held]
 
 
 def _decimal_years(times: Any, unit: str) -> Any:
@@ -166,9 +197,17 @@ def _series(values: np.ndarray, name: str) -> Any:
     return pd.Series(values.ravel(), name=name)
 
 
+def _unmasked(column: Any) -> np.ndarray:
+    """netCDF4 masks missing dates, and any number may lie under the mask."""
+    if not isinstance(column, np.ma.MaskedArray):
+        return np.asarray(column)
+    missing = np.datetime64("NaT") if column.dtype.kind == "M" else np.nan
+    return np.where(column.mask, missing, column.data)
+
+
 def _map_values(function: Any, *columns: Any) -> Any:
     if not is_data_array(columns[0]):
-        return function(*map(np.asarray, columns))
+        return function(*map(_unmasked, columns))
     import xarray as xr
 
     return xr.apply_ufunc(function, *columns, dask="parallelized", output_dtypes=[float], keep_attrs=False)

@@ -19,6 +19,7 @@ from oceancarbon.estimation.methods import (
 from oceancarbon.estimation.outputs import Flag, coefficient_parts, output_name, output_types
 from oceancarbon.estimation.request import METHODS, SALINITY_EQUATION, Request, input_bits
 from oceancarbon.estimation.samples import Samples
+from oceancarbon.seawater.block import pieces
 
 # Few enough for a block's arrays to stay in the processor's cache, and enough to hide Python's share.
 BLOCK_ROWS = 30_000
@@ -40,15 +41,9 @@ def evaluate(
     outputs: dict[str, np.ndarray] = {
         name: np.empty(shape, kind) for name, kind in output_types(request).items()
     }
-    start = 0
-    blocks = np.nditer(
-        list(inputs.values()), ["external_loop", "buffered", "zerosize_ok"], order="C", buffersize=BLOCK_ROWS
-    )
-    for arrays in blocks:
-        samples = Samples(dict(zip(inputs, arrays, strict=True)), per_litre)
-        for name, values in _Block(request, samples).outputs():
-            outputs[name].reshape(-1)[start : start + samples.size] = values
-        start += samples.size
+    for place, piece in pieces(inputs, BLOCK_ROWS):
+        for name, values in _Block(request, Samples(piece, per_litre)).outputs():
+            outputs[name].reshape(-1)[place] = values
     return outputs
 
 

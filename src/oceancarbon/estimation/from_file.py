@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from oceancarbon.errors import InputError
-from oceancarbon.estimation.equations import MEASUREMENTS
+from oceancarbon.estimation.equations import DATED_VARIABLES, MEASUREMENTS
 from oceancarbon.estimation.estimate import estimate
 from oceancarbon.estimation.request import variable_names
 from oceancarbon.readers.files import naming
@@ -13,10 +13,10 @@ from oceancarbon.readers.names import canonical_name
 from oceancarbon.readers.options import ReadOptions
 from oceancarbon.readers.raw import Raw
 from oceancarbon.readers.standard import Standardiser
-from oceancarbon.readers.units import UNITS, convert
+from oceancarbon.readers.units import UNITS, scale_of
 
 _INPUTS = ("lat", "lon", "depth", "pressure", "theta", *MEASUREMENTS)
-_DATED = {"dic", "ph"}
+_ONE_YEAR = ", or give one year for all rows with --year (2002 is the reference year)"
 # In kg/l, and near enough for converting an uncertainty.
 _TYPICAL_DENSITY = 1.026
 
@@ -34,13 +34,15 @@ def estimate_raw(
     `source` is what messages call the file.
     """
     keywords = dict(options)
-    dated = keywords.get("year") is None and not _DATED.isdisjoint(variable_names(variables))
+    dated = keywords.get("year") is None and not set(DATED_VARIABLES).isdisjoint(variable_names(variables))
     with naming(source):
         reader = Standardiser(raw, reading)
         if (depth := keywords.pop("depth", None)) is not None:
             reader.assume_depth(depth)
         inputs = reader.read([*_INPUTS, "time"] if dated else _INPUTS)
         _check_present(inputs, raw, dated)
+        if dated:
+            _check_some_date(inputs.get("time", inputs.get("year")))
         if keywords.get("molar"):
             _check_undeclared(reader)
         given = keywords.get("measurement_uncertainty") or {}
@@ -58,7 +60,7 @@ def _uncertainty(reader: Standardiser, measurement: str, given: float | str) -> 
     )
     name = canonical_name(measurement) or ""
     if unit := reader.declared_unit(name):
-        return value * (convert(1, unit, name, _TYPICAL_DENSITY) - convert(0, unit, name, _TYPICAL_DENSITY))
+        return value * scale_of(unit, name, _TYPICAL_DENSITY)
     return value
 
 
@@ -70,13 +72,18 @@ def _check_present(inputs: Mapping[str, Any], raw: Raw, needs_date: bool) -> Non
         ("depth", "pressure"): ", or give one depth for all rows with --depth",
     }
     if needs_date:
-        remedies["time", "year"] = ", or give one year for all rows with --year (2002 is the reference year)"
+        remedies["time", "year"] = _ONE_YEAR
     for names, remedy in remedies.items():
         if not inputs.keys() & names:
             raise InputError(
                 f"it has no {' or '.join(names)} among {', '.join(raw.headings[:40])}; "
                 f'name the column with --column "{names[0]}=HEADING"{remedy}'
             )
+
+
+def _check_some_date(dates: Any) -> None:
+    if dates.size and not getattr(dates, "chunks", None) and dates.isnull().all():
+        raise InputError(f"all its dates are missing, and DIC and pH need them; fill them in{_ONE_YEAR}")
 
 
 def _check_undeclared(reader: Standardiser) -> None:

@@ -103,11 +103,11 @@ def _refuse_mix_up(name: str, given: np.ndarray) -> None:
         longitudes = given[(np.abs(given) > 90) & (np.abs(given) <= 360) & (np.trunc(np.abs(given)) != 99)]
         if longitudes.size:
             raise InputError(f"lat is {longitudes[0]:g}, expected -90 to 90; are lat and lon exchanged?")
-    if name == "depth":
+    if name in ("depth", "pressure"):
         heights = given[(given < _LIMITS[name][0]) & (given > -_LIMITS[name][1])]
         heights = heights[~np.isin(np.trunc(heights), (-9, -99, -999, -9999))]
         if heights.size and not np.any(given > 0):
-            raise InputError(f"depth is {heights[0]:g}, expected metres positive down; change its sign")
+            raise InputError(f"{name} is {heights[0]:g}, expected positive down; change its sign")
     if name in ("temperature", "theta"):
         kelvins = given[(given > 265) & (given < 320)]
         if kelvins.size and not np.any((given >= _LIMITS[name][0]) & (given <= _LIMITS[name][1])):

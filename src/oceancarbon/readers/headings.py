@@ -1,9 +1,9 @@
 """Which of a file's columns holds which of our variables."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from oceancarbon.errors import InputError
 from oceancarbon.readers.names import meaning, plain, split_unit
@@ -47,8 +47,18 @@ def stem(heading: str) -> str:
     return plain(split_unit(REPEAT.sub("", heading))[0])
 
 
-def candidates(headings: Iterable[str], options: ReadOptions) -> dict[str, list[str]]:
-    """For each of our names, the headings that may hold it, the preferred one first."""
+def is_potential(attributes: Mapping[Any, Any]) -> bool:
+    """Ocean models call their potential temperature `temp`, and say what it is only in its attributes."""
+    return any("potentialtemp" in plain(str(attributes.get(key))) for key in ("standard_name", "long_name"))
+
+
+def candidates(
+    headings: Iterable[str], options: ReadOptions, potential: Collection[str] = ()
+) -> dict[str, list[str]]:
+    """For each of our names, the headings that may hold it, the preferred one first.
+
+    `potential` holds the headings whose attributes call them a potential temperature.
+    """
     headings = list(headings)
     named = {name: find_heading(wanted, headings) for name, wanted in options.columns.items() if wanted}
     known = {heading: found for heading in headings if (found := identify(heading))}
@@ -59,6 +69,8 @@ def candidates(headings: Iterable[str], options: ReadOptions) -> dict[str, list[
     for heading in sorted(known, key=lambda heading: known[heading].rank):
         if known[heading].name not in options.columns and heading not in named.values():
             chosen.setdefault(known[heading].name, []).append(heading)
+    if chosen.get("temperature", [""])[0] in potential and "temperature" not in options.columns:
+        chosen["theta"] = chosen.pop("temperature")
     return chosen
 
 

@@ -10,9 +10,8 @@ import pandas as pd
 from oceancarbon.readers.cells import parse_numbers
 from oceancarbon.readers.headings import stem
 from oceancarbon.readers.raw import Raw, as_strings
-from oceancarbon.readers.units import PLAUSIBLE, UNITS
+from oceancarbon.readers.units import FILL_VALUES, PLAUSIBLE, UNITS
 
-FILL_VALUES = (-999, -999.9, -999.99, -9999, -99999, -32767, -32768, 9999, 99999)
 # These mark a missing value only in a variable that cannot take them.
 _SMALL_FILL_VALUES = (-9, -9.99, -99, -99.9, -99.99, 99, 99.9, 99.99, 999, 999.9)
 _HUGE = 1e9

@@ -13,10 +13,9 @@ from oceancarbon.errors import InputError
 from oceancarbon.readers.cells import decimal_mark
 from oceancarbon.readers.delimited import read_cells
 from oceancarbon.readers.files import format_of, open_bytes, unpacked
-from oceancarbon.readers.headings import candidates, identify
-from oceancarbon.readers.names import plain
+from oceancarbon.readers.headings import candidates, identify, is_potential
 from oceancarbon.readers.options import DecimalMark, ReadOptions
-from oceancarbon.readers.units import UNITS
+from oceancarbon.readers.units import UNITS, unit_in
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -65,8 +64,15 @@ class Raw:
 
 def open_raw(source: str | Path, options: ReadOptions) -> Raw:
     """Open a local file or Zarr store, or the URL of a Zarr store. Large arrays stay lazy."""
-    if "://" in str(source):
-        return from_dataset(open_dataset(source, "zarr"))
+    source = str(source).removeprefix("file://")
+    if "://" in source:
+        try:
+            return from_dataset(open_dataset(source, "zarr"))
+        except (FileNotFoundError, ValueError, ImportError) as error:
+            raise InputError(
+                f"no Zarr store opens there ({type(error).__name__}); check the address, "
+                "or download a file of another format first"
+            ) from None
     path = Path(source).expanduser()
     match format_of(path):
         case "zarr":
@@ -96,8 +102,19 @@ def _from_parquet(path: Path, options: ReadOptions) -> Raw:
         frame = pyarrow.parquet.ParquetFile(path).read().to_pandas()
     except pa.ArrowInvalid as error:
         raise InputError(f"it is damaged Parquet ({error}); write it again") from None
-    frame = frame.reset_index(drop=not any(frame.index.names)).rename(columns=str)
+    frame = _with_index_as_columns(frame).rename(columns=str)
     return Raw(frame, dict(frame.attrs.get("units", {})), decimal=_decimal(frame, options))
+
+
+def _with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """An index is the user's data too, unless it only counts rows or repeats a column."""
+    levels = map(frame.index.get_level_values, range(frame.index.nlevels))
+    kept = [
+        place
+        for place, level in enumerate(levels)
+        if level.name not in frame and (level.name is not None or level.dtype.kind not in "iu")
+    ]
+    return (frame.reset_index(kept) if kept else frame).reset_index(drop=True)
 
 
 def open_dataset(source: str | Path, engine: str) -> "xr.Dataset":
@@ -127,16 +144,10 @@ def from_dataset(dataset: "xr.Dataset", lazy: bool = True) -> Raw:
         stored = stored or (*[1] * (largest.ndim - 2), *largest.shape[-2:])
         chunks = normalize_chunks("auto", largest.shape, CHUNK_CELLS, np.dtype("u1"), stored)
         dataset = dataset.chunk({dim: sizes[0] for dim, sizes in zip(largest.dims, chunks, strict=True)})
-    units = {}
-    for name, variable in dataset.variables.items():
-        if unit := str(variable.attrs.get("units", "")).strip():
-            units[str(name)] = "m up" if (unit, variable.attrs.get("positive")) == ("m", "up") else unit
-    potential = [str(name) for name, variable in dataset.variables.items() if _is_potential(variable.attrs)]
-    return Raw(dataset, units, potential=frozenset(potential))
-
-
-def _is_potential(attributes: dict[str, Any]) -> bool:
-    return any("potentialtemp" in plain(str(attributes.get(key))) for key in ("standard_name", "long_name"))
+    described = {str(name): variable.attrs for name, variable in dataset.variables.items()}
+    units = {name: unit for name, attributes in described.items() if (unit := unit_in(attributes))}
+    potential = frozenset(name for name, attributes in described.items() if is_potential(attributes))
+    return Raw(dataset, units, potential=potential)
 
 
 def _without_ragged_arrays(dataset: "xr.Dataset") -> "xr.Dataset":
@@ -182,6 +193,10 @@ def as_rows(raw: Raw, options: ReadOptions) -> Raw:
 
 def as_strings(values: np.ndarray) -> np.ndarray:
     """NetCDF's padded bytes, and any other objects, as text. What is missing becomes empty."""
-    codes, distinct = pd.factorize(values.ravel().astype(object))
+    items = values.ravel().astype(object)
+    try:
+        codes, distinct = pd.factorize(items)
+    except TypeError:  # Parquet's lists and records cannot be hashed.
+        codes, distinct = np.where(pd.isna(items), -1, np.arange(items.size)), items
     text = [item.decode(errors="replace") if isinstance(item, bytes) else str(item) for item in distinct]
     return np.array([*map(str.strip, text), ""], dtype=object)[codes].reshape(values.shape)

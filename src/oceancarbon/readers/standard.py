@@ -35,13 +35,7 @@ class Standardiser:
     def __init__(self, raw: Raw, options: ReadOptions) -> None:
         self.raw, self.options = raw, options
         self.quality = Quality(raw)
-        self.candidates = candidates(raw.headings, options)
-        # Ocean models call their potential temperature `temp`, and say so only in its attributes.
-        if (
-            self.candidates.get("temperature", [""])[0] in raw.potential
-            and "temperature" not in options.columns
-        ):
-            self.candidates["theta"] = self.candidates.pop("temperature")
+        self.candidates = candidates(raw.headings, options, raw.potential)
         self.sources: dict[str, str] = {}
         self.values: dict[str, Any] = {}
 

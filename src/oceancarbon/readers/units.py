@@ -2,10 +2,14 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
 from oceancarbon.errors import InputError
+
+# These mark a missing value in any variable, even one that could take them.
+FILL_VALUES = (-999, -999.9, -999.99, -9999, -99999, -32767, -32768, 9999, 99999)
 
 
 class _Rule(NamedTuple):
@@ -40,6 +44,10 @@ _LENGTH: _Units = {
     "cm, centimeter, centimeters": _Rule(0.01),
     "km": _Rule(1000),
 }
+_HEIGHT: _Units = {
+    ", ".join(f"{unit} up" for unit in spellings.split(", ")): rule for spellings, rule in _LENGTH.items()
+}
+_DEPTH: _Units = _LENGTH | {spellings: _Rule(-rule.factor) for spellings, rule in _HEIGHT.items()}
 _CONCENTRATION: _Units = {
     "umol kg-1, micromole/kg, micromol/kg, micromoles_per_kilogram, ueq/kg": _SAME,
     "mmol kg-1, meq/kg": _Rule(1e3),
@@ -62,7 +70,7 @@ _PARTIAL_PRESSURE: _Units = {
 _VARIABLES: dict[str, tuple[_Units, float, float]] = {
     "lat": (_NORTH, -90, 90),
     "lon": (_EAST, -360, 720),
-    "depth": (_LENGTH | {"m up": _Rule(-1)}, -5, 11_100),
+    "depth": (_DEPTH, -5, 11_100),
     "pressure": ({"dbar, decibar, decibars, db": _SAME, "bar": _Rule(10), "Pa": _Rule(1e-4)}, -5, 11_500),
     "temperature": (_TEMPERATURE, -5, 45),
     "theta": (_TEMPERATURE, -5, 45),
@@ -95,7 +103,7 @@ _VARIABLES: dict[str, tuple[_Units, float, float]] = {
     "wind": ({"m s-1": _SAME, "knots, kt": _Rule(1852 / 3600)}, 0, 100),
     "wind_moment2": ({"m2 s-2, (m/s)^2": _SAME}, 0, 10_000),
     "ice": ({"1, fraction, (0 - 1), dimensionless": _SAME, "%, percent": _Rule(0.01)}, 0, 1),
-    "elevation": (_LENGTH, -11_100, 9000),
+    "elevation": (_LENGTH | _HEIGHT, -11_100, 9000),
 }
 
 UNITS = {name: next(iter(units)).split(", ")[0] for name, (units, _, _) in _VARIABLES.items()}
@@ -117,6 +125,13 @@ def _rules(name: str) -> dict[str, _Rule]:
 
 def is_unit_of(unit: str, name: str) -> bool:
     return name in _VARIABLES and _normal_form(unit) in _rules(name)
+
+
+def unit_in(attributes: Mapping[Any, Any]) -> str:
+    """The unit that CF attributes declare, if any. That of a height ends in `up`."""
+    unit = str(attributes.get("units", "")).strip()
+    is_height = str(attributes.get("positive")).lower() == "up" and is_unit_of(f"{unit} up", "depth")
+    return f"{unit} up" if is_height else unit
 
 
 def _rule(unit: str, name: str) -> _Rule:
@@ -149,3 +164,8 @@ def convert(values: Any, unit: str, name: str, density: Any = None) -> Any:
             )
         return values * factor / density
     return values if (factor, offset) == (1, 0) else values * factor + offset
+
+
+def scale_of(unit: str, name: str, density: float) -> float:
+    """What an uncertainty in `unit` is multiplied by to give it in ours. `density` is in kg/l."""
+    return float(abs(convert(1.0, unit, name, density) - convert(0.0, unit, name, density)))

@@ -205,6 +205,9 @@ def _write_dataset(dataset: "xr.Dataset", path: Path, kind: Format) -> None:
         if "missing_value" in stored:
             encoding.setdefault("_FillValue", stored["missing_value"])
         if kind == "netcdf" and stored.get("dtype") == "S1":
+            # xarray takes the digits in ERDDAP's `bbp700_qc_strlen` for a length, and warns.
+            if stored.get("char_dim_name", "").endswith("_strlen"):
+                del stored["char_dim_name"]
             continue
         if variable.dtype.kind in "SUT" or (variable.dtype.kind == "O" and "calendar" not in stored):
             if name not in dataset.indexes:

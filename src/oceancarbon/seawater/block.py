@@ -43,11 +43,13 @@ class Block:
                 view[len(piece) :] = np.nan
 
 
-def pieces(arrays: Mapping[str, np.ndarray]) -> Iterator[tuple[slice, dict[str, np.ndarray]]]:
-    """The broadcast arrays, at most `SIZE` points at a time, and their place in a flat result."""
+def pieces(
+    arrays: Mapping[str, np.ndarray], size: int = SIZE
+) -> Iterator[tuple[slice, dict[str, np.ndarray]]]:
+    """The broadcast arrays, at most `size` points at a time, and their place in a flat result."""
     flags: Any = ["external_loop", "buffered", "zerosize_ok"]
     start = 0
-    for values in np.nditer(list(arrays.values()), flags, order="C", buffersize=SIZE):
+    for values in np.nditer(list(arrays.values()), flags, order="C", buffersize=size):
         stop = start + len(values[0])
         yield slice(start, stop), dict(zip(arrays, values, strict=True))
         start = stop

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from oceancarbon.errors import InputError
+from oceancarbon.readers.units import FILL_VALUES
 from oceancarbon.seawater import equilibria, speciation
 from oceancarbon.seawater.block import Block, pieces
 from oceancarbon.seawater.containers import apply_pointwise
@@ -52,6 +53,7 @@ _LIMITS = {
     "phosphate": (-0.5, 500, "µmol/kg"),
     "silicate": (-5, 5000, "µmol/kg"),
 }
+_BELOW_FILL_VALUES = min(mark for mark in FILL_VALUES if mark > 0) - 1
 _PAIR_NAMES = ("alkalinity", "dic", "ph", "pco2", "fco2")
 _UNCERTAINTY = "_uncertainty"
 _NUDGE = 1e-6  # for derivatives; results are smooth to about 1e-13
@@ -236,14 +238,16 @@ def _solve_arrays(
 def _possible(name: str, values: np.ndarray) -> np.ndarray:
     """`values`, with NaN for those that cannot be real."""
     lowest, highest, unit = _LIMITS.get(name, (0, np.inf, "as a standard uncertainty"))
-    impossible = (values < lowest) | (values > highest)
+    if not ((values < lowest) | (values > min(highest, _BELOW_FILL_VALUES))).any():
+        return values
+    impossible = (values < lowest) | (values > highest) | np.isin(values, FILL_VALUES)
     if not impossible.any():
         return values
     possible = np.where(impossible, np.nan, values)
     if np.isnan(possible).all():
         warnings.warn(
             f"every result is NaN: {name} holds {values[impossible].flat[0]:g}, "
-            f"expected {lowest:g} to {highest:g} {unit}; check its unit",
+            f"expected {lowest:g} to {highest:g} {unit} and no fill value; check its unit",
             stacklevel=6,
         )
     return possible
