@@ -30,7 +30,7 @@ def update(config: SurfaceConfig, store: str, ray: str | None = None, workers: i
         staged = stage_sources(location, config)
         inputs = ingest(pool, config, staged)
         plan = Plan(config, inputs, train(pool, config, inputs, previous), previous)
-        if previous and not any(plan.changes.values()):
+        if previous and not plan.brings_news(staged):
             return Outcome(
                 False, location.url_of(previous.folder), f"up to date through {max(plan.month_keys)}"
             )

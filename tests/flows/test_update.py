@@ -183,3 +183,16 @@ def test_an_implausible_month_is_not_published(job):
 def test_a_month_without_drivers_is_refused(job):
     with pytest.raises(InputError, match="sst has no data for 2020-09"):
         job.run("2020-10")
+
+
+def test_new_bottles_at_a_station_give_a_new_report(job):
+    def months_compared(bottles):
+        time = pd.date_range("2016-01", periods=bottles, freq="MS")
+        measured = {"dic": 2000.0, "alkalinity": 2300.0, "temperature": 25.0, "salinity": 35.0}
+        pd.DataFrame({"time": time, **measured}).to_parquet(job.folder / "station.parquet")
+        assert job.run("2020-07").published
+        return job.json("metrics.json")["stations"]["Pacific"]["dic"]["n"]
+
+    edit_config(job.config, stations={"Pacific": {"url": "station.parquet", "lat": 12, "lon": -152}})
+    assert [months_compared(2), months_compared(3)] == [2, 3]
+    assert job.json("metrics.json")["changes"] == {"new": [], "revised": [], "dropped": []}

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from oceancarbon.store.location import Store
 from oceancarbon.store.pieces import Piece, digest
+from oceancarbon.store.sources import Staged
 from oceancarbon.surface.chemistry import chemistry_key
 from oceancarbon.surface.config import SurfaceConfig
 from oceancarbon.surface.inputs import Inputs
@@ -20,13 +21,16 @@ class Previous:
     folder: str
     model: ModelRecord
     month_keys: dict[str, str]
+    checksums: list[dict[str, str]]
+    """Of the files of each source."""
 
     @classmethod
     def read(cls, store: Store, folder: str | None) -> "Previous | None":
         if folder is None:
             return None
         manifest = store.read_json(f"{folder}/manifest.json")
-        return cls(folder, ModelRecord(**manifest["model"]), manifest["months"])
+        checksums = [source["sha256"] for source in manifest["inputs"]]
+        return cls(folder, ModelRecord(**manifest["model"]), manifest["months"], checksums)
 
 
 @dataclass(frozen=True)
@@ -53,12 +57,21 @@ class Plan:
             "dropped": [month for month in before if month not in self.month_keys],
         }
 
+    def brings_news(self, staged: dict[str, Staged]) -> bool:
+        """New bottles at a station change no map, but they do change the report."""
+        bottles = [staged[station.key].sha256 for station in self.config.stations.values()]
+        return (
+            self.previous is None
+            or any(self.changes.values())
+            or any(files not in self.previous.checksums for files in bottles)
+        )
+
     @property
     def summary(self) -> str:
         counts = ", ".join(f"{len(months)} {kind}" for kind, months in self.changes.items() if months)
         reused = self.previous is not None and self.previous.model.folder == self.model.folder
         span = f"{min(self.month_keys)} to {max(self.month_keys)}"
-        return f"{span}; months: {counts}; model {'reused' if reused else 'trained'}"
+        return f"{span}; months: {counts or 'unchanged'}; model {'reused' if reused else 'trained'}"
 
     def pieces(self) -> list[Piece]:
         """One for each year."""
