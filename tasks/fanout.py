@@ -6,9 +6,10 @@ import secrets
 import site
 import socket
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -17,7 +18,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from oceancarbon.errors import InputError, OceanCarbonError, ServiceError
-from oceancarbon.store.location import CONCURRENT_REQUESTS, Store
+from oceancarbon.store.location import CONCURRENT_REQUESTS, Store, redact
 from oceancarbon.store.pieces import Piece, Result, code_version
 
 RETRIES = 4
@@ -79,7 +80,7 @@ class Workers:
             return
         import ray
 
-        remote = ray.remote(num_cpus=1, max_retries=RETRIES, retry_exceptions=[ServiceError, OSError])(_work)
+        remote = ray.remote(num_cpus=1, max_retries=RETRIES)(_work)
         waiting, running = pieces[::-1], dict[Any, Piece]()
         try:
             while waiting or running:
@@ -93,6 +94,11 @@ class Workers:
         except ray.exceptions.RayTaskError as error:
             if isinstance(error.cause, OceanCarbonError):
                 raise error.cause from None
+            if isinstance(error.cause, OSError):
+                raise ServiceError(
+                    f"{stage}: {redact(str(error.cause))}. Check the store and the workers' disks, then run the job "
+                    "again; finished pieces are kept."
+                ) from error
             raise
         except ray.exceptions.RayError as error:
             raise ServiceError(
@@ -122,8 +128,13 @@ class Workers:
             self._cleanup.callback(ray.shutdown)
             os.environ.setdefault("RAY_AUTH_MODE", "token")
             os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex())
-            with _environment(private_home(scratch) | _ONE_THREAD):
-                ray.init("local", num_cpus=self._limit, include_dashboard=False, **quiet)
+            try:
+                with _environment(private_home(scratch) | _ONE_THREAD):
+                    ray.init("local", num_cpus=self._limit, include_dashboard=False, **quiet)
+            except OSError as error:
+                raise ServiceError(
+                    f"Cannot start Ray ({error}). Set RAY_TMPDIR to a writable folder with a short path, such as /tmp."
+                ) from error
             return
         check_head(self._address)
         self._cleanup.callback(ray.shutdown)
@@ -197,6 +208,11 @@ def _work(store: Store, piece: Piece) -> Result:
     if _USER_HOME in os.environ:
         os.environ["HOME"] = os.environ[_USER_HOME]  # Credentials and caches live there.
     with threadpool_limits(1):
+        # Ray's own retries would not wait for a store to come back, and print a traceback each.
+        for attempt in range(RETRIES):
+            with suppress(ServiceError, OSError):
+                return piece.run(store)
+            time.sleep(2**attempt)
         return piece.run(store)
 
 
