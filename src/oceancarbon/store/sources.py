@@ -181,7 +181,7 @@ def fetch(origin: Origin) -> Iterator[list[Path]]:
 def stage(store: Store, origin: Origin) -> Staged:
     """Copy the source to the store, unless the same bytes are there already."""
     with fetch(origin) as found:
-        parts, sha256 = {}, {}
+        parts, sha256 = dict[str, Path](), {}
         for item in found:
             inside = sorted(file for file in item.rglob("*") if file.is_file()) if item.is_dir() else [item]
             named = {file.relative_to(item.parent).as_posix(): file for file in inside}

@@ -65,7 +65,7 @@ def in_box(product: xr.Dataset, box: Box) -> xr.Dataset:
 def in_region(product: xr.Dataset, name: str) -> xr.Dataset:
     """The product with all but one of its named regions blanked, as land is."""
     flags = product["region"].attrs if "region" in product else {"flag_meanings": "", "flag_values": []}
-    codes = dict(zip(flags["flag_meanings"].lower().split(), flags["flag_values"], strict=True))
+    codes = dict(zip(str(flags["flag_meanings"]).lower().split(), flags["flag_values"], strict=True))
     codes.pop("land", None)
     code = codes.get("_".join(name.lower().split()))
     if code is None:
