@@ -219,3 +219,17 @@ def test_a_heading_may_run_on_into_a_second_line(tmp_path):
     )
     table = oc.read_table(path)
     assert table[["time", "salinity", "dic"]].values.tolist() == [[pd.Timestamp("2001-02-03"), 36.5, 2040]]
+
+
+def test_fill_values_with_decimals_and_in_dates_cost_their_cell_only(tmp_path):
+    path = tmp_path / "fills.csv"
+    path.write_text("time,lat,lon,depth\n2015.5,20,30,5\n9999,99.999,-999.999,9999.9\n")
+    assert oc.read_table(path).notna().sum(axis=1).tolist() == [4, 0]
+    path.write_text("year,month,day,hour,lat\n2015,3,4,99,20\n")
+    assert oc.read_table(path).time[0] == pd.Timestamp("2015-03-04")
+
+
+def test_a_short_row_of_a_numbered_bottle_is_no_comment(tmp_path):
+    (tmp_path / "short.csv").write_text("bottle,lat,lon\n#1,20,30\n#2,20\n")
+    with pytest.raises(oc.InputError, match="has 2 cells"):
+        oc.read_table(tmp_path / "short.csv")

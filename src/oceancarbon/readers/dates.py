@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from oceancarbon.readers.cells import NUMBER, as_text, cast_as_is, matches, refuse_cell
 from oceancarbon.readers.options import DateOrder, unit_option
+from oceancarbon.readers.units import FILL_VALUES
 
 TIME = "datetime64[us]"
 _FIELDS = r"^(?P<a>\d{1,2})(?P<mark>[/.\-]) ?(?P<b>\d{1,2})[/.\-] ?(?P<c>\d{4}|\d{2})(?P<clock>(?:[ T,].*)?)$"
@@ -153,10 +154,11 @@ def _year_first(dates: pd.Series, order: DateOrder | None, cells: pd.Series, cod
 
 
 def _from_numbers(cells: pd.Series, numbers: np.ndarray, unit: str) -> np.ndarray:
-    known = ~np.isnan(numbers)
     if count := re.fullmatch(r"(day|hour|minute|second)s? since (.+)", unit.strip(), re.IGNORECASE):
         origin = parse_times(pd.Series([count[2]], name=f"the unit of {cells.name}"))[0]
         return origin + _duration(numbers * _SECONDS[count[1].lower()])
+    numbers = np.where(np.isin(numbers, FILL_VALUES), np.nan, numbers)
+    known = ~np.isnan(numbers)
     if np.all((numbers[known] > 1700) & (numbers[known] < 2300)):
         return from_decimal_years(numbers)
     for digits, layout in ((8, "%Y%m%d"), (12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S")):

@@ -30,7 +30,7 @@ _COMMENTS = ("#", "//", "%")
 # A line, which a quoted cell may carry over a line break.
 _RECORD = re.compile(r'(?:(?<![^,;\t\n])"[^"]{0,2000}"|[^\n"]+|")*+\n?')
 _NUMERIC = re.compile(r"[NSEW(]? ?[-+−–]?[.,]?\d")
-_NOT_DATA = re.compile(r"[\s,;|]*$|#(?!N/A)|//|END_DATA|```")
+_NOT_DATA = re.compile(r"[\s,;|]*$|#(?!N/A|\d+[,;\t|])|//|END_DATA|```")
 _SUMMARY = re.compile(r"(grand )?(total|sum|mean|average)s?:?", re.IGNORECASE)
 
 

@@ -13,7 +13,10 @@ from oceancarbon.readers.raw import Raw, as_strings
 from oceancarbon.readers.units import FILL_VALUES, PLAUSIBLE, UNITS
 
 # These mark a missing value only in a variable that cannot take them.
-_SMALL_FILL_VALUES = (-9, -9.99, -99, -99.9, -99.99, 99, 99.9, 99.99, 999, 999.9)
+_SMALL_FILL_VALUES = (
+    -9, -9.99, -99, -99.9, -99.99, -99.999, 99, 99.9, 99.99, 99.999, 999, 999.9, 999.99, 999.999,
+)  # fmt: skip
+_RANGES = PLAUSIBLE | dict.fromkeys(("month", "day", "hour", "minute", "second"), (0.0, 61.0))
 _HUGE = 1e9
 # A float's chemical sensors are biased until adjusted, whatever the flag says. Its CTD is not.
 SENSORS = ("oxygen", "nitrate", "ph")
@@ -42,7 +45,7 @@ def without(values: Any, rejected: Any) -> Any:
 
 
 def _without_fill_values(values: Any, name: str) -> Any:
-    low, high = PLAUSIBLE.get(name, (0, np.inf))
+    low, high = _RANGES.get(name, (0, np.inf))
     high = min(high, 900) if UNITS.get(name) == "umol kg-1" else high
     marks = [*FILL_VALUES, *(mark for mark in _SMALL_FILL_VALUES if not low <= mark <= high)]
     filled = abs(values) > _HUGE

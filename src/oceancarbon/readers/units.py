@@ -9,7 +9,10 @@ from typing import Any, NamedTuple
 from oceancarbon.errors import InputError
 
 # These mark a missing value in any variable, even one that could take them.
-FILL_VALUES = (-999, -999.9, -999.99, -9999, -99999, -32767, -32768, 9999, 99999)
+FILL_VALUES = (
+    -999, -999.9, -999.99, -999.999, -9999, -9999.9, -9999.99, -99999, -32767, -32768,
+    9999, 9999.9, 9999.99, 99999,
+)  # fmt: skip
 
 
 class _Rule(NamedTuple):
