@@ -89,6 +89,13 @@ def _private_server() -> dict[Any, Any]:
         server = uvicorn.Server(uvicorn.Config(create_app(ephemeral=True), log_config=None, access_log=False))
         thread = threading.Thread(target=copy_context().run, args=(server.run, [listener]), daemon=True)
     thread.start()
+
+    @atexit.register
+    def stop() -> None:
+        """A thread that is still in SQLite when the interpreter ends can crash it."""
+        server.should_exit = True
+        thread.join(timeout=10)
+
     while not server.started:
         if not thread.is_alive():
             raise ServiceError("Prefect's server did not start; set PREFECT_API_URL to a running one.")
