@@ -11,7 +11,7 @@ import xarray as xr
 from oceancarbon.errors import InputError
 from oceancarbon.reports.canvas import COLOURS, axis_label
 from oceancarbon.reports.figures import Line, bars, series
-from oceancarbon.reports.maps import equal_earth, global_map
+from oceancarbon.reports.maps import category_map, equal_earth, global_map
 
 LAT, LON = np.arange(-87.5, 90, 5), np.arange(-177.5, 180, 5)
 GRID = xr.DataArray(np.zeros((36, 72)), {"lat": LAT, "lon": LON}, attrs={"units": "uatm"})
@@ -78,3 +78,11 @@ def test_bars_are_in_proportion():
     figure = bars(frame, "", label="RMSE", units="uatm")
     a, b = (len(pixels(figure, colour)[0]) for colour in COLOURS[:2])
     assert a / b == pytest.approx(2, rel=0.05)
+
+
+def test_a_category_map_gives_each_area_its_colour():
+    figure = category_map((GRID + 1 + 2 * (GRID.lon > 0)).where(GRID.lat > 0, 0).astype(int), "")
+    west, east, land = (pixels(figure, colour) for colour in ("tab:blue", "tab:orange", "#c9c6bf"))
+    assert len(west[0]) == pytest.approx(len(east[0]), rel=0.03)
+    assert len(land[0]) == pytest.approx(2 * len(east[0]), rel=0.05)
+    assert west[1].max() <= east[1].min()

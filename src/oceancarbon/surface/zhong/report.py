@@ -99,18 +99,19 @@ def _widths(designs: list[Design]) -> Section:
         for design in main
         for errors in [design.error_by_width]
     ]
-    caption = "Cross-validated MAE above the network's lowest. A line ends where the search did."
+    caption = "Cross-validated MAE above its lowest, by province. A line ends where the search did."
+    charts = np.array_split(np.arange(len(lines)), -(-len(lines) // _LINES_PER_CHART))
     return Section(
         "Error against width",
         [
             series(
-                lines[first : first + _LINES_PER_CHART],
+                [lines[each] for each in chart],
                 caption,
                 label="Excess",
                 units="%",
                 x_label="Hidden units",
             )
-            for first in range(0, len(lines), _LINES_PER_CHART)
+            for chart in charts
         ],
     )
 
