@@ -8,12 +8,13 @@ import pandas as pd
 
 import oceancarbon as oc
 from benchmarks.measure import REFERENCE_DATA
+from oceancarbon.estimation.equations import EQUATIONS
 from oceancarbon.estimation.loading import BUNDLED
 from oceancarbon.estimation.training.bottles import prepare_bottles
 from oceancarbon.estimation.training.validation import scored_rows
 from oceancarbon.learning.scores import scores
 
-EQUATIONS = [1, 7, 8, 16]
+SHOWN = [1, 7, 8, 16]
 ALOHA = {"lat": 22.75, "lon": -158.0, "depth": 10.0}
 
 
@@ -25,7 +26,7 @@ def withheld_scores() -> pd.DataFrame:
 def beside_published(data: Path) -> pd.DataFrame:
     """Withheld open-ocean scores, and the published networks' MAE on the same bottles, which trained them."""
     bottles = prepare_bottles(oc.read_table(data / "bottles" / "bottles.parquet"), folds=5, seed=0)
-    ours = withheld_scores().query("rows == 'open ocean' and equation in @EQUATIONS")
+    ours = withheld_scores().query("rows == 'open ocean'")
     published = {}
     for variable in ours["variable"].unique():
         measured = bottles[bottles[variable].notna()]
@@ -63,7 +64,10 @@ def at_hot(data: Path, first: int, last: int, parameters: str | Path = "bundled"
 
 
 def main() -> None:
-    print(beside_published(REFERENCE_DATA).round(4).to_string(index=False))
+    compared = beside_published(REFERENCE_DATA)
+    print(compared[compared["equation"].isin(SHOWN)].round(4).to_string(index=False))
+    ratios = compared.groupby(["method", "variable"])["ratio"].agg(["min", "max"])
+    print(f"\nMAE over that of the published networks, over all equations\n{ratios.round(3)}")
     coverage = withheld_scores().groupby(["rows", "method", "variable"])["coverage"].agg(["min", "max"])
     print(f"\nShare of withheld errors within 1σ, over all equations\n{coverage.round(3)}")
     for name, parameters in (("bundled", "bundled"), ("published", REFERENCE_DATA / "esper")):

@@ -151,7 +151,7 @@ def _gather(
 
 @_kernel
 def _weights(depth: float, scale: float, near: np.ndarray) -> np.ndarray:
-    """Each bottle's weight, which is zero outside the window (Carter et al. 2021).
+    """Each bottle's weight, which is zero outside the window, and capped near the node.
 
     The node's density is the weighted mean of the bottles in its depth window.
     """
