@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 
 import oceancarbon as oc
 from support.services import run_command
@@ -58,3 +59,22 @@ def test_uptake_is_near_the_global_carbon_budget(version, reference_data):
     theirs = sink.loc[2000:2019, "Average data-products (excl. Watson.)"].mean() - 0.65
     ours = json.loads((version / "metrics.json").read_text())["yearly_flux"]["Global"]
     assert np.mean([ours[str(year)] for year in range(2000, 2020)]) == pytest.approx(theirs, abs=0.4)
+
+
+@pytest.mark.parametrize(("station", "normalised", "plain"), [("HOT", 6, 14), ("BATS", 9, 10)])
+def test_dic_at_stations_that_no_fit_saw(version, station, normalised, plain):
+    scores = json.loads((version / "metrics.json").read_text())["stations"][station]
+    assert scores["normalised_dic"]["n"] > 250
+    assert scores["normalised_dic"]["rmse"] <= normalised
+    assert scores["dic"]["rmse"] <= plain
+    assert scores["normalised_dic"]["product_trend"] == pytest.approx(1.1, abs=0.4)
+
+
+def test_export_in_the_layout_of_the_global_carbon_budget(store, version, tmp_path):
+    target = tmp_path / "budget.nc"
+    done = run_command(
+        "export", "surface", target, "--store", store, "--layout", "gcb", "--start", 2019, "--end", 2019
+    )
+    assert done.returncode == 0, done.stderr
+    uptake = json.loads((version / "metrics.json").read_text())["yearly_flux"]["Global"]["2019"]
+    assert float(xr.load_dataset(target)["fgco2_reg"][0].mean()) == pytest.approx(uptake, rel=1e-4)

@@ -17,7 +17,6 @@ from oceancarbon.store.pieces import Result
 from oceancarbon.store.sources import Staged
 from oceancarbon.surface.config import Station
 from oceancarbon.surface.geography import Geography
-from oceancarbon.surface.track import sample
 
 SURFACE_LAYER_M = 30
 REFERENCE_SALINITY = 35
@@ -33,11 +32,19 @@ _MEASURED = ["dic", "alkalinity", "temperature", "salinity"]
 _MONTHS_FOR_A_TREND = 36
 
 
-def station_cells(stations: dict[str, Station], geography: Geography) -> np.ndarray:
-    """The ocean cells of the stations. One on an edge, as HOT is, lies in the cells on both sides."""
+def _touched(station: Station, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    """The station's rows and columns. One on an edge, as HOT is, lies in the cells on both sides."""
     nudge = np.array([-1e-6, 0])
-    places = [np.meshgrid(station.lat + nudge, station.lon + nudge) for station in stations.values()]
-    return np.array([geography.cell_of(lat, lon) for lat, lon in places], int).ravel()
+    rows, columns = grid.index((station.lat + nudge).clip(-90, 90), station.lon + nudge)
+    return np.unique(rows), np.unique(columns)
+
+
+def at_stations(stations: dict[str, Station], grid: Grid, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
+    """Which of the positions share a cell with a station."""
+    occupied = np.zeros(grid.shape, bool)
+    for station in stations.values():
+        occupied[np.ix_(*_touched(station, grid))] = True
+    return occupied[grid.index(lat, lon)]
 
 
 def ingest_station(
@@ -63,10 +70,12 @@ def ingest_station(
 
 def pair_with_product(store: Store, folder: str, station: Station, product: xr.Dataset) -> pd.DataFrame:
     """The station's months within the product, with `fco2` beside `fco2_product` and so on."""
-    observed = read_parquet(store, f"{folder}/station.parquet").assign(lat=station.lat, lon=station.lon)
-    observed = observed[observed["time"].isin(product.indexes["time"])]
-    row, column = Grid(180 / product.sizes["lat"]).index(np.array([station.lat]), np.array([station.lon]))
-    paired = sample(product.isel(lat=row, lon=column), observed, ["fco2", "dic", "alkalinity", "ph", "sss"])
+    observed = read_parquet(store, f"{folder}/station.parquet").set_index("time")
+    rows, columns = _touched(station, Grid(180 / product.sizes["lat"]))
+    cells = product[["fco2", "dic", "alkalinity", "ph", "sss"]].isel(lat=rows, lon=columns)
+    paired = observed.join(
+        cells.mean(["lat", "lon"]).to_dataframe(), how="inner", rsuffix="_product"
+    ).reset_index()
     return paired.assign(normalised_dic_product=_normalised(paired["dic_product"], paired["sss"]))
 
 

@@ -11,6 +11,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
+from oceancarbon.readers.regrid import Grid
 from oceancarbon.seawater.flux import transfer_velocity
 from oceancarbon.store.formats import read_arrays, read_parquet, write_arrays, write_parquet
 from oceancarbon.store.location import CONCURRENT_REQUESTS, Store
@@ -24,7 +25,7 @@ from oceancarbon.surface.method import Rows, Sample, feature_names, month_number
 from oceancarbon.surface.model import write_files
 from oceancarbon.surface.rows import GridRows, check_own_drivers
 from oceancarbon.surface.skill import skill_tables, trial_tables
-from oceancarbon.surface.stations import station_cells
+from oceancarbon.surface.stations import at_stations
 from oceancarbon.surface.uncertainty.calibration import distance_km
 from oceancarbon.surface.uncertainty.covariance import ErrorCovariance
 from oceancarbon.surface.uncertainty.trials import (
@@ -80,9 +81,8 @@ class Training:
     def sample(self, trial: str, store: Store) -> Sample:
         """All that the fit of `trial` may know."""
         everything, withheld = _observations(self, store)
-        geography = Geography.load(store, self.inputs.geography)
-        cells = geography.cell_of(everything.rows["lat"], everything.rows["lon"])
-        at_station = np.isin(cells, station_cells(self.config.stations, geography))
+        lat, lon = everything.rows["lat"], everything.rows["lon"]
+        at_station = at_stations(self.config.stations, Grid(self.config.resolution), lat, lon)
         return everything.without(at_station if trial == ALL else at_station | withheld[trial])
 
     def fit_member(self, trial: str, seed: int, choices: Result, store: Store, folder: str) -> Result:
