@@ -12,4 +12,4 @@ Returned = TypeVar("Returned")
 
 def stage(function: Callable[Arguments, Returned]) -> Task[Arguments, Returned]:
     """A Prefect task. The store remembers finished work, so Prefect neither caches nor pickles results."""
-    return task(function, cache_policy=NO_CACHE, persist_result=False)
+    return task(cache_policy=NO_CACHE, persist_result=False)(function)

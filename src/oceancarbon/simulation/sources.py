@@ -12,7 +12,11 @@ from oceancarbon.simulation.ocean import GlobalOcean
 
 _DRIVERS = ("sst", "sss", "mld", "chl", "xco2", "wind_moment2", "slp", "ice")
 _QUICK_MODEL = {
-    "method": {"provinces": [4], "epochs": 10, "boosting": {"trees": 100, "leaves": 31, "learning_rate": 0.15}},
+    "method": {
+        "provinces": [4],
+        "epochs": 10,
+        "boosting": {"trees": 100, "leaves": 31, "learning_rate": 0.15},
+    },
     "block_folds": 2,
 }
 """The default method, cut down for a demonstration."""

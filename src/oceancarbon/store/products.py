@@ -98,7 +98,7 @@ class Draft:
             self.store.remove(f"{self.folder}/data.zarr")
             raise PublicationError(
                 f"{self.product} was not published, as it failed these checks: {'; '.join(failed)}. "
-                f"Look for the faulty input in {self.store.url_of(self.folder)}/report.html, or widen `checks`."
+                f"Widen `checks`, or look for the faulty input in {self.store.url_of(self.folder)}/report.html"
             )
         stamp = {"version": self.version, "published": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"}
         header = {"format_version": FORMAT_VERSION, "product": self.product}

@@ -21,7 +21,9 @@ from oceancarbon.surface.inputs import NEEDED_EVERY_MONTH, Ingested, Inputs
 
 FLAG_BITS = {
     name: 1 << bit
-    for bit, name in enumerate(("sst", "sss", "mld", "chl", "xco2", "wind_moment2", "wind", "slp", "ice", "other"))
+    for bit, name in enumerate(
+        ("sst", "sss", "mld", "chl", "xco2", "wind_moment2", "wind", "slp", "ice", "other")
+    )
 }
 LOGARITHMIC = ("mld", "chl")
 """Held as natural logarithms, so that their means are geometric and their offsets are ratios."""
