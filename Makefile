@@ -21,7 +21,7 @@ check: .venv/installed-dev
 	rm -rf build
 	$(UV) pip install --quiet --python $(BIN)/python --no-deps --no-cache --target build/site .
 	cd build/site && $(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache oceancarbon
-	cd build/site && $(BIN)/lint-imports --config ../../pyproject.toml --no-cache
+	cd build/site && $(BIN)/lint-imports ../../pyproject.toml --no-cache
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks $(ONLY)
