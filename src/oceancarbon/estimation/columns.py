@@ -201,7 +201,7 @@ def _unmasked(column: Any) -> np.ndarray:
     """netCDF4 masks missing dates, and any number may lie under the mask."""
     if not isinstance(column, np.ma.MaskedArray):
         return np.asarray(column)
-    missing = np.datetime64("NaT") if column.dtype.kind == "M" else np.nan
+    missing = np.array("NaT", column.dtype) if column.dtype.kind == "M" else np.nan
     return np.where(column.mask, missing, column.data)
 
 

@@ -117,7 +117,7 @@ def parse_times(cells: pd.Series, order: DateOrder | None = None, unit: str = ""
     other &= ~spelled.str.match(r"\d{4}[-/.](1[3-9]|[2-9]\d)").to_numpy(dtype=bool)
     times[other] = _in_utc(pd.to_datetime(spelled[other], format="mixed", utc=True, errors="coerce"))
     refuse_cell(cells, np.isnat(times)[codes] & (codes >= 0), _NO_DATE)
-    return np.where(codes >= 0, times[codes], np.datetime64("NaT"))
+    return np.where(codes >= 0, times[codes], np.datetime64("NaT", "s"))
 
 
 def _in_utc(times: pd.Series) -> np.ndarray:
@@ -177,5 +177,5 @@ def _from_numbers(cells: pd.Series, numbers: np.ndarray, unit: str) -> np.ndarra
 def from_decimal_years(years: np.ndarray) -> np.ndarray:
     whole = np.floor(np.nan_to_num(years, nan=1970))
     start = (whole - 1970).astype(np.int64).astype("datetime64[Y]")
-    length = ((start + 1).astype(TIME) - start.astype(TIME)) / np.timedelta64(1, "s")
+    length = ((start + np.timedelta64(1, "Y")).astype(TIME) - start.astype(TIME)) / np.timedelta64(1, "s")
     return start.astype(TIME) + _duration((years - whole) * length)

@@ -1,6 +1,7 @@
 """The product as one NetCDF file: a subset of it, or the Global Carbon Budget's submission layout."""
 
 import re
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -131,5 +132,7 @@ def write_netcdf(dataset: xr.Dataset, target: Path) -> None:
             variable.encoding |= {"zlib": True, "complevel": 1, "chunksizes": (1, *variable.shape[1:])}
         elif variable.dims != ("lat", "lon"):
             variable.encoding["_FillValue"] = None
-    with replacing(target) as draft:
+    with replacing(target) as draft, warnings.catch_warnings():
+        # Zarr spells out the byte order even where it is the machine's own.
+        warnings.filterwarnings("ignore", "endian-ness of dtype")
         dataset.chunk(time=12, lat=-1, lon=-1).to_netcdf(draft, engine="netcdf4")

@@ -130,7 +130,7 @@ def ingest_driver(
         result = {"content": _fingerprint(year)}
 
     first, last = min(dated).astype("datetime64[Y]"), max(dated).astype("datetime64[Y]")
-    time = np.arange(first, last + 1, dtype="datetime64[M]")
+    time = np.arange(first, last + np.timedelta64(1, "Y"), dtype="datetime64[M]")
     absent = np.full_like(steps[0][1], np.nan)
     for number, months in enumerate(time.reshape(-1, 12)):
         maps = geography.to_maps(np.stack([dated.get(month, absent) for month in months]))

@@ -13,7 +13,8 @@ NEEDED_EVERY_MONTH = ("sst", "xco2")
 
 def month_range(first: str, last: str) -> list[str]:
     """From `first` to `last` inclusive, as `2020-08`. Such strings sort by date."""
-    return list(np.arange(np.datetime64(first, "M"), np.datetime64(last, "M") + 1).astype(str).tolist())
+    end = np.datetime64(last, "M") + np.timedelta64(1, "M")
+    return list(np.arange(np.datetime64(first, "M"), end).astype(str).tolist())
 
 
 @dataclass(frozen=True)
