@@ -63,6 +63,7 @@ def test_wrong_unit(config, refusal, unit, expected):
         ({"flux": {"law": "nightingale2000"}}, "add the driver `wind`"),
         ({"observations": "shps"}, "did you mean 'ships'?"),
         ({"catalog": "absent.yaml"}, "There is no catalog at"),
+        ({"regions": {"source": "fields", "names": {1: "Global"}}}, "the name 'Global' is taken"),
         ({"resolution": 7}, "does not divide 180"),
         ({"elevation": {"source": "fields", "variable": "z"}}, "has no variable 'z'"),
     ],

@@ -233,3 +233,13 @@ def test_a_short_row_of_a_numbered_bottle_is_no_comment(tmp_path):
     (tmp_path / "short.csv").write_text("bottle,lat,lon\n#1,20,30\n#2,20\n")
     with pytest.raises(oc.InputError, match="has 2 cells"):
         oc.read_table(tmp_path / "short.csv")
+
+
+def test_a_classic_netcdf_file_that_is_cut_short_is_refused(tmp_path):
+    path = tmp_path / "cast.nc"
+    cast = pd.DataFrame({"depth": np.arange(1000.0), "salinity": 35.0})
+    cast.to_xarray().to_netcdf(path, format="NETCDF3_CLASSIC")
+    assert len(oc.read_table(path)) == 1000
+    path.write_bytes(path.read_bytes()[:-4000])
+    with pytest.raises(oc.InputError, match="cut short"):
+        oc.read_table(path)

@@ -7,9 +7,12 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Literal, cast
+from typing import IO, TYPE_CHECKING, Literal, cast
 
 from oceancarbon.errors import InputError
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 Format = Literal["text", "parquet", "netcdf", "zarr"]
 MAX_UNPACKED_BYTES = 32 * 2**30
@@ -102,3 +105,13 @@ def unpacked(path: Path) -> Iterator[Path]:
                 if file.tell() > MAX_UNPACKED_BYTES:
                     raise InputError(f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GiB")
         yield copy
+
+
+def is_cut_short(path: Path, dataset: "xr.Dataset") -> bool:
+    """The netCDF library makes up what a file in the classic format lacks, and raises no error."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(3) == b"CDF" and path.stat().st_size < sum(
+            array.size * array.encoding["dtype"].itemsize for array in dataset.variables.values()
+        )

@@ -11,7 +11,7 @@ import numpy as np
 import xarray as xr
 
 from oceancarbon.errors import InputError
-from oceancarbon.readers.files import format_of, naming, unpacked
+from oceancarbon.readers.files import format_of, is_cut_short, naming, unpacked
 from oceancarbon.readers.indices import read_index
 from oceancarbon.readers.names import canonical_name
 from oceancarbon.readers.units import PLAUSIBLE, UNITS, convert
@@ -137,21 +137,13 @@ def _open_whole(path: Path) -> Iterator[xr.Dataset]:
             engine = "zarr" if path.is_dir() else "netcdf4"
             dataset = xr.open_dataset(plain, engine=engine, decode_times=False, decode_timedelta=False)
             cleanup.enter_context(dataset)
-            if plain.is_file() and _is_cut_short(plain, dataset):
+            if is_cut_short(plain, dataset):
                 raise ValueError("it is cut short")
         except (OSError, ValueError) as error:
             raise InputError(
                 f"{path.name} is not a whole NetCDF file or Zarr store ({error}); replace it."
             ) from None
         yield dataset
-
-
-def _is_cut_short(path: Path, dataset: xr.Dataset) -> bool:
-    """The netCDF library makes up what a file in the classic format lacks, and raises no error."""
-    with path.open("rb") as file:
-        return file.read(3) == b"CDF" and path.stat().st_size < sum(
-            array.size * array.encoding["dtype"].itemsize for array in dataset.variables.values()
-        )
 
 
 def _choose_variable(dataset: xr.Dataset, name: str, variable: str | None, label: str) -> str:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from oceancarbon.errors import InputError
 from oceancarbon.readers.cells import decimal_mark
 from oceancarbon.readers.delimited import read_cells
-from oceancarbon.readers.files import format_of, open_bytes, unpacked
+from oceancarbon.readers.files import format_of, is_cut_short, open_bytes, unpacked
 from oceancarbon.readers.headings import candidates, identify, is_potential
 from oceancarbon.readers.options import DecimalMark, ReadOptions
 from oceancarbon.readers.units import UNITS, unit_in
@@ -125,6 +125,8 @@ def open_dataset(source: str | Path, engine: str) -> "xr.Dataset":
     dataset = xr.open_dataset(
         source, engine=engine, decode_times=False, decode_timedelta=False, cache=False, **quiet
     )
+    if is_cut_short(Path(source), dataset):
+        raise InputError("it is cut short; fetch the file again")
     for name, variable in list(dataset.variables.items()):
         if " since " in str(variable.attrs.get("units")):
             try:

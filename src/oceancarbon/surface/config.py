@@ -57,6 +57,17 @@ class RegionSource(GriddedSource):
         min_length=1, description="By code in the file."
     )
 
+    @field_validator("names")
+    @classmethod
+    def _distinct(cls, names: dict[int, str]) -> dict[int, str]:
+        """Totals are kept by name, beside the globe's."""
+        taken = {"Global"}
+        for name in names.values():
+            if name in taken:
+                raise ValueError(f"the name {name!r} is taken; give each region its own")
+            taken.add(name)
+        return names
+
 
 def _as_list(given: Any) -> Any:
     return given if isinstance(given, list | tuple) else [given]
