@@ -8,7 +8,7 @@ from oceancarbon.readers.regrid import Grid
 from oceancarbon.store.location import Store
 from oceancarbon.store.pieces import Piece, Result, code_version
 from oceancarbon.store.products import Draft
-from oceancarbon.store.sources import Staged, locate
+from oceancarbon.store.sources import Staged, locate, provenance
 from oceancarbon.store.sources import stage as stage_files
 from oceancarbon.surface.config import SurfaceConfig
 from oceancarbon.surface.drivers import freeze_drivers
@@ -133,17 +133,16 @@ def publish(
     """Check the version, write it and make it current. Returns its URL."""
     metrics = collect_metrics(plan, years)
     checks = run_checks(plan, metrics)
-    credits = list(dict.fromkeys(source.credit for source in staged.values() if source.credit))
-    simulated = any(source.simulated for source in staged.values())
-    work = partial(write_version, draft.folder, plan, metrics, checks, credits, simulated)
+    sources = provenance(staged.values())
+    work = partial(
+        write_version, draft.folder, plan, metrics, checks, sources["credits"], sources["simulated"]
+    )
     workers.run("Write data and report", [Piece.keyed("surface-version", draft.folder, work)])
     manifest = {
         "code_version": code_version(),
         "configuration": plan.config.model_dump(mode="json"),
         "seeds": {"model": plan.config.model.seed},
-        "inputs": [{"name": source.name, "sha256": source.sha256} for source in staged.values()],
-        "credits": credits,
-        "simulated": simulated,
+        **sources,
         "model": asdict(plan.model),
         "months": plan.month_keys,
     }

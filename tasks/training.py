@@ -11,7 +11,7 @@ from oceancarbon.estimation.training.report import training_checks
 from oceancarbon.estimation.training.version import write_version
 from oceancarbon.store.pieces import Piece, code_version
 from oceancarbon.store.products import Draft
-from oceancarbon.store.sources import locate
+from oceancarbon.store.sources import locate, provenance
 from oceancarbon.store.sources import stage as stage_files
 from oceancarbon.tasks.fanout import Workers
 from oceancarbon.tasks.stage import stage
@@ -53,14 +53,11 @@ def publish(workers: Workers, draft: Draft, training: Training, scores: list[dic
     checks = training_checks(pd.DataFrame(scores))
     work = partial(write_version, draft.folder, training, scores, checks)
     workers.run("Write parameters and report", [Piece.keyed("parameters-version", draft.folder, work)])
-    source = training.source
     manifest = {
         "code_version": code_version(),
         "configuration": training.config.model_dump(mode="json"),
         "seeds": {"training": training.config.seed},
-        "inputs": [{"name": source.name, "sha256": source.sha256}],
-        "credits": [source.credit] if source.credit else [],
-        "simulated": source.simulated,
+        **provenance([training.source]),
         "equations": training.plan,
     }
     return draft.publish(manifest, checks, f"{training.config.name}: {', '.join(training.variables)}")

@@ -23,13 +23,11 @@ def train(
     from oceancarbon.estimation.training.config import TrainingConfig
     from oceancarbon.flows.runtime import orchestration
     from oceancarbon.settings import load_config
-    from oceancarbon.store.sources import fetch, locate
+    from oceancarbon.store.sources import check_present, locate
 
     settings = load_config(config, TrainingConfig)
     [origin] = locate([settings.bottles], settings.catalog)
-    if origin.is_local:
-        with fetch(origin):  # a missing file is reported before any service starts
-            pass
+    check_present(origin)
     with orchestration(store, ray):
         from oceancarbon.flows.train import train as flow
 

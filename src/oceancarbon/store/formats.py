@@ -10,14 +10,22 @@ import pandas as pd
 from oceancarbon.store.location import Store
 
 
-def write_arrays(store: Store, path: str, arrays: Mapping[str, Any]) -> None:
+def pack(arrays: Mapping[str, Any], compress: bool = True) -> bytes:
     buffer = io.BytesIO()
-    np.savez(buffer, allow_pickle=False, **arrays)
-    store.write(path, buffer.getvalue())
+    (np.savez_compressed if compress else np.savez)(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def unpack(file: bytes) -> dict[str, np.ndarray]:
+    return dict(np.load(io.BytesIO(file)))
+
+
+def write_arrays(store: Store, path: str, arrays: Mapping[str, Any]) -> None:
+    store.write(path, pack(arrays, compress=False))
 
 
 def read_arrays(store: Store, path: str) -> dict[str, np.ndarray]:
-    return dict(np.load(io.BytesIO(store.read(path))))
+    return unpack(store.read(path))
 
 
 def write_parquet(store: Store, path: str, table: pd.DataFrame) -> None:

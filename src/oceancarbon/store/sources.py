@@ -5,7 +5,7 @@ import hashlib
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.resources import files
@@ -176,6 +176,22 @@ def fetch(origin: Origin) -> Iterator[list[Path]]:
         if len({file.name for file in found}) < len(found):
             raise InputError(f"The files of {origin.name} must have different names; narrow the pattern.")
         yield found
+
+
+def check_present(origin: Origin) -> None:
+    """Report a missing local file before any service starts. A remote one would have to be downloaded."""
+    if origin.is_local:
+        with fetch(origin):
+            pass
+
+
+def provenance(sources: Collection[Staged]) -> dict[str, Any]:
+    """What a manifest says of a job's sources."""
+    return {
+        "inputs": [{"name": source.name, "sha256": source.sha256} for source in sources],
+        "credits": list(dict.fromkeys(source.credit for source in sources if source.credit)),
+        "simulated": any(source.simulated for source in sources),
+    }
 
 
 def stage(store: Store, origin: Origin) -> Staged:

@@ -18,7 +18,7 @@ from oceancarbon.store.formats import read_parquet, write_parquet
 from oceancarbon.store.location import Store
 from oceancarbon.store.pieces import Result
 from oceancarbon.store.shards import encode_shard, shard_path, write_frame
-from oceancarbon.store.sources import Staged, fetch, locate
+from oceancarbon.store.sources import Staged, check_present, fetch, locate
 from oceancarbon.surface.config import (
     DriverSource,
     GriddedSource,
@@ -35,9 +35,7 @@ def inspect_local_sources(config: SurfaceConfig) -> None:
     """Find a missing file, variable or unit in a second or two, before any service starts."""
     origins, tables = locate(config.sources(), config.catalog), 1 + len(config.stations)
     for origin in origins[:tables]:
-        if origin.is_local:
-            with fetch(origin):
-                pass
+        check_present(origin)
     for (name, source), origin in zip(config.gridded_sources(), origins[tables:], strict=True):
         if origin.is_local:
             with fetch(origin) as files, open_field(files[0], name, source.variable, source.units) as field:

@@ -4,11 +4,10 @@ files = method.fit(Sample(rows, fco2), seed=0)
 mapped = method.load(files).predict(other_rows)
 """
 
-import io
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 import numpy as np
 
@@ -47,17 +46,6 @@ def matrix(rows: Rows, names: Sequence[str]) -> np.ndarray:
 def month_numbers(rows: Rows) -> np.ndarray:
     """Months since January of the year 0."""
     return 12 * np.asarray(rows["year"], np.int64) + np.asarray(rows["month"], np.int64) - 1
-
-
-def pack(arrays: Mapping[str, Any]) -> bytes:
-    """Arrays as one of a model's `Files`."""
-    buffer = io.BytesIO()
-    np.savez_compressed(buffer, allow_pickle=False, **arrays)
-    return buffer.getvalue()
-
-
-def unpack(file: bytes) -> dict[str, np.ndarray]:
-    return dict(np.load(io.BytesIO(file)))
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,10 @@ import numpy as np
 from pydantic import Field
 
 from oceancarbon.learning.boosting import BoostingSettings
+from oceancarbon.store.formats import pack, unpack
 from oceancarbon.store.pieces import Result
 from oceancarbon.surface.boosted import AboveAir, BoostedMethod
-from oceancarbon.surface.method import Files, Fitted, Rows, Sample, month_numbers, pack, unpack
+from oceancarbon.surface.method import Files, Fitted, Rows, Sample, month_numbers
 
 _LARGEST_RESIDUAL = 150
 """µatm. Kriging is linear, and would spread one estuary's thousands over its neighbours."""

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from oceancarbon.learning.network import Trainee
-from oceancarbon.surface.method import Files, Rows, Sample, pack, unpack
+from oceancarbon.store.formats import pack, unpack
+from oceancarbon.surface.method import Files, Rows, Sample
 from oceancarbon.surface.zhong import predictors
 from oceancarbon.surface.zhong.networks import fit_network
 from oceancarbon.surface.zhong.provinces import Provinces
