@@ -3,9 +3,7 @@
 from prefect import flow
 
 from oceancarbon.estimation.training.config import TrainingConfig
-from oceancarbon.store.location import Store
-from oceancarbon.store.products import Draft
-from oceancarbon.tasks.fanout import Workers
+from oceancarbon.tasks.job import Outcome, job, stage_sources
 from oceancarbon.tasks.training import (
     fit_anthropogenic,
     fit_networks,
@@ -17,12 +15,11 @@ from oceancarbon.tasks.training import (
 
 
 @flow(name="estimation-train", persist_result=False)
-def train(config: TrainingConfig, store: str, ray: str | None = None, workers: int | None = None) -> str:
-    """Publish a version of the product `parameters`. Returns its URL, which `estimate` takes as `parameters`."""
-    location = Store.at(store)
-    draft = Draft.begin(location, "parameters")
-    with Workers(location, ray, workers) as pool:
-        training = read_bottles(pool, config)
+def train(config: TrainingConfig, store: str, ray: str | None = None, workers: int | None = None) -> Outcome:
+    """Publish a version of the product `parameters`, whose URL `estimate` takes as `parameters`."""
+    with job("parameters", store, ray, workers) as (pool, draft):
+        [source] = stage_sources(pool.store, [config.bottles], config.catalog).values()
+        training = read_bottles(pool, config, source)
         fit_anthropogenic(pool, training)
         fit_networks(pool, training)
         fit_regressions(pool, training)

@@ -5,31 +5,22 @@ from dataclasses import asdict
 from functools import partial
 
 from oceancarbon.readers.regrid import Grid
-from oceancarbon.store.location import Store
 from oceancarbon.store.pieces import Piece, Result, code_version
 from oceancarbon.store.products import Draft
-from oceancarbon.store.sources import Staged, locate, provenance
-from oceancarbon.store.sources import stage as stage_files
+from oceancarbon.store.sources import Staged, provenance
 from oceancarbon.surface.config import SurfaceConfig
 from oceancarbon.surface.drivers import freeze_drivers
 from oceancarbon.surface.ingest import ingest_driver, ingest_geography, ingest_observations
 from oceancarbon.surface.inputs import Ingested, Inputs
 from oceancarbon.surface.model import ModelRecord, check_folds, model_basis, model_folder
 from oceancarbon.surface.plan import Plan, Previous
-from oceancarbon.surface.product import write_version
+from oceancarbon.surface.product import fill_version
 from oceancarbon.surface.stations import ingest_station
 from oceancarbon.surface.training import ALL, Training
-from oceancarbon.surface.verdict import collect_metrics, run_checks
+from oceancarbon.surface.verdict import collect_metrics
 from oceancarbon.tasks.fanout import Workers
+from oceancarbon.tasks.job import Outcome, publish_version
 from oceancarbon.tasks.stage import stage
-
-
-@stage
-def stage_sources(store: Store, config: SurfaceConfig) -> dict[str, Staged]:
-    """Copy each source to the store, since workers may not reach what the driver can. By `Source.key`."""
-    sources = {source.key: source for source in config.sources()}
-    origins = locate(sources.values(), config.catalog)
-    return {key: stage_files(store, origin) for key, origin in zip(sources, origins, strict=True)}
 
 
 @stage
@@ -129,21 +120,16 @@ def predict(workers: Workers, plan: Plan) -> list[Result]:
 @stage
 def publish(
     workers: Workers, draft: Draft, plan: Plan, staged: dict[str, Staged], years: list[Result]
-) -> str:
-    """Check the version, write it and make it current. Returns its URL."""
-    metrics = collect_metrics(plan, years)
-    checks = run_checks(plan, metrics)
+) -> Outcome:
     sources = provenance(staged.values())
-    work = partial(
-        write_version, draft.folder, plan, metrics, checks, sources["credits"], sources["simulated"]
+    return publish_version(
+        workers,
+        draft,
+        partial(fill_version, plan, collect_metrics(plan, years), sources["credits"], sources["simulated"]),
+        plan.config,
+        staged.values(),
+        plan.summary,
+        seeds={"model": plan.config.model.seed},
+        model=asdict(plan.model),
+        months=plan.month_keys,
     )
-    workers.run("Write data and report", [Piece.keyed("surface-version", draft.folder, work)])
-    manifest = {
-        "code_version": code_version(),
-        "configuration": plan.config.model_dump(mode="json"),
-        "seeds": {"model": plan.config.model.seed},
-        **sources,
-        "model": asdict(plan.model),
-        "months": plan.month_keys,
-    }
-    return draft.publish(manifest, checks, plan.summary)

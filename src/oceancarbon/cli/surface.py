@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from oceancarbon.cli.jobs import run_job
 from oceancarbon.cli.options import DEFAULT_STORE, RayOption, StoreOption, WorkersOption
 from oceancarbon.errors import InputError
 
@@ -59,13 +60,7 @@ def demo(
 
 
 def _run(config: "SurfaceConfig", store: str, ray: str | None, workers: int | None) -> None:
-    from oceancarbon.flows.runtime import orchestration
     from oceancarbon.surface.ingest import inspect_local_sources
 
     inspect_local_sources(config)
-    with orchestration(store, ray):
-        from oceancarbon.flows.update import update as update_flow
-
-        outcome = update_flow(config, store, ray, workers)
-    print(f"{'Published surface' if outcome.published else 'Nothing new to publish'}: {outcome.summary}")
-    print(f"Product: {outcome.url}/data.zarr\nReport:  {outcome.url}/report.html")
+    print(f"Product: {run_job('update', config, store, ray, workers).url}/data.zarr")

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from oceancarbon.cli.jobs import run_job
 from oceancarbon.cli.options import DEFAULT_STORE, RayOption, StoreOption, WorkersOption
 
 
@@ -21,17 +22,10 @@ def train(
         The job's YAML file; see examples/reference/train.yaml.
     """
     from oceancarbon.estimation.training.config import TrainingConfig
-    from oceancarbon.flows.runtime import orchestration
     from oceancarbon.settings import load_config
     from oceancarbon.store.sources import check_present, locate
 
     settings = load_config(config, TrainingConfig)
     [origin] = locate([settings.bottles], settings.catalog)
     check_present(origin)
-    with orchestration(store, ray):
-        from oceancarbon.flows.train import train as flow
-
-        url = flow(settings, store, ray, workers)
-    print(
-        f"Published the parameters {settings.name!r}\nReport: {url}/report.html\nUse them with: --parameters {url}"
-    )
+    print(f"Use them with: --parameters {run_job('train', settings, store, ray, workers).url}")

@@ -1,37 +1,28 @@
 """The files of a version, put together from the years' shards and the model's validation."""
 
 import re
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from oceancarbon import __version__
-from oceancarbon.store.checks import Check
+from oceancarbon.reports.version import Findings
 from oceancarbon.store.location import Store
-from oceancarbon.store.pieces import Result
 from oceancarbon.store.shards import shard_path, write_frame
 from oceancarbon.surface.chemistry import alkalinity_parameters
 from oceancarbon.surface.geography import Geography
 from oceancarbon.surface.plan import Plan
 from oceancarbon.surface.stations import pair_with_product, station_scores
 from oceancarbon.surface.variables import MONTHLY_VARIABLES
+from oceancarbon.surface.verdict import run_checks
 
 
-def write_version(
-    version: str,
-    plan: Plan,
-    metrics: dict[str, Any],
-    checks: list[Check],
-    credits: list[str],
-    simulated: bool,
-    store: Store,
-    _: str,
-) -> Result:
-    """The work of one piece: all of the folder `version` but its manifest."""
+def fill_version(
+    plan: Plan, metrics: dict[str, Any], credits: list[str], simulated: bool, store: Store, version: str
+) -> Findings:
     # Only this piece needs matplotlib, which loads slowly.
-    from oceancarbon.surface.report import write_report
+    from oceancarbon.surface.report import surface_report
 
     _assemble(store, f"{version}/data.zarr", plan, credits, simulated)
     tables = ("validation.parquet", "trials.parquet")
@@ -42,9 +33,10 @@ def write_version(
         for name, station in plan.config.stations.items()
     }
     metrics = metrics | {"stations": {name: station_scores(paired) for name, paired in stations.items()}}
-    store.write_json(f"{version}/metrics.json", {"checks": [asdict(check) for check in checks]} | metrics)
-    write_report(store, version, plan, product, stations, metrics, checks, credits)
-    return {}
+    report = surface_report(
+        store, version, plan, product, stations, metrics, run_checks(plan, metrics), credits
+    )
+    return Findings(report, metrics)
 
 
 def _assemble(store: Store, path: str, plan: Plan, credits: list[str], simulated: bool) -> None:

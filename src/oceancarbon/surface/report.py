@@ -29,7 +29,7 @@ _SCORE_HEADINGS = {
 _TRIALS = {"years": "Withheld years", "blocks": "Withheld 20° blocks", "final-years": "Withheld final years"}
 
 
-def write_report(
+def surface_report(
     store: Store,
     folder: str,
     plan: Plan,
@@ -38,8 +38,8 @@ def write_report(
     metrics: dict[str, Any],
     checks: list[Check],
     credits: list[str],
-) -> None:
-    """Draw `report.html` from the data and the validation table in `folder`."""
+) -> Report:
+    """Drawn from the data and the validation table in `folder`."""
     skill, yearly = metrics["skill"]["all"], metrics["yearly_flux"]["Global"]
     error = metrics["yearly_flux_uncertainty"]["Global"]
     facts = {
@@ -52,7 +52,7 @@ def write_report(
             else {}
         ),
     }
-    report = Report(
+    return Report(
         title="Surface ocean CO2",
         summary=f"This version: {plan.summary}.",
         checks=checks,
@@ -68,7 +68,6 @@ def write_report(
         ],
         credits=credits,
     )
-    store.write(f"{folder}/report.html", report.html().encode())
 
 
 def _maps(product: xr.Dataset) -> Section:

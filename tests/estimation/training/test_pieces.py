@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,10 @@ import pytest
 import oceancarbon as oc
 from oceancarbon.estimation.training.config import TrainingConfig
 from oceancarbon.estimation.training.pieces import Training, bottles_piece
-from oceancarbon.estimation.training.report import training_checks
-from oceancarbon.estimation.training.version import write_version
+from oceancarbon.estimation.training.version import fill_version
+from oceancarbon.reports.version import write_version
 from oceancarbon.store.location import Store
-from oceancarbon.store.products import versions
+from oceancarbon.store.products import Draft, versions
 from oceancarbon.store.sources import Origin, stage
 
 SMALL = {
@@ -40,9 +41,9 @@ def run(table, folder, **keys):
     for piece in [*training.anthropogenic_pieces(), *training.fit_pieces("nn"), *training.fit_pieces("lir")]:
         piece.run(store)
     scores = [score for piece in training.validation_pieces() for score in piece.run(store)["scores"]]
-    checks = training_checks(pd.DataFrame(scores))
-    write_version("version", training, scores, checks, store, "")
-    return folder / "version", checks
+    draft = Draft.begin(store, "parameters")
+    verdict = write_version(partial(fill_version, training, scores), draft, store, "")
+    return folder / draft.folder, verdict["checks"]
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +85,7 @@ def test_a_folds_own_measurements_never_reach_its_estimates(trained, cruises, bo
 def test_a_table_of_noise_leaves_a_report_but_no_parameters(cruises, tmp_path):
     shuffled = cruises.assign(alkalinity=np.random.default_rng(0).permutation(cruises["alkalinity"]))
     version, checks = run(shuffled, tmp_path, variables=["alkalinity"])
-    assert [check.name for check in checks if not check.passed] == ["Skill of alkalinity"]
+    assert [check["name"] for check in checks if not check["passed"]] == ["Skill of alkalinity"]
     assert (version / "report.html").exists()
     assert not (version / "networks.npz").exists()
 

@@ -1,0 +1,1 @@
+"""Gap filling of station time series (Vance et al. 2022)."""
