@@ -1,0 +1,1 @@
+"""Ships, floats and other platforms: where they go in a truth, and what they measure."""

@@ -1,0 +1,1 @@
+"""The known ocean that an experiment samples: simulated here, or a model's output."""
