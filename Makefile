@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 UV := $(BIN)/uv
 INSTALL := $(UV) pip install --quiet --python $(BIN)/python --compile-bytecode --constraint requirements.txt
 
-.PHONY: demo test test-quick check bench lock
+.PHONY: stack stack-stop demo test test-quick check bench lock
 
 demo: .venv/installed
 	$(BIN)/oceancarbon demo
@@ -25,6 +25,13 @@ check: .venv/installed-dev
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# JOBS is a folder of configurations to deploy; without it, a simulated ocean's.
+stack: .venv/installed-dev
+	exec $(BIN)/python -m infra.stack $(if $(JOBS),--jobs "$(JOBS)")
+
+stack-stop: .venv/installed-dev
+	$(BIN)/python -m infra.stack --stop
 
 lock: | $(UV)
 	$(UV) pip compile --quiet pyproject.toml --extra dev --universal --python-version 3.11 \

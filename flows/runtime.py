@@ -17,10 +17,12 @@ from oceancarbon.errors import ServiceError
 from oceancarbon.store.location import Store, redact
 from oceancarbon.tasks.fanout import check_head, console
 
-_DEFAULTS = {
+NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+}
+_DEFAULTS = NO_TELEMETRY | {
     # A failure reaches the terminal once, as a message. A real server still gets the whole log.
     "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
 }

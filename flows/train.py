@@ -1,8 +1,7 @@
 """Estimation parameters from a table of bottle samples."""
 
-from prefect import flow
-
 from oceancarbon.estimation.training.config import TrainingConfig
+from oceancarbon.flows.declare import job_flow
 from oceancarbon.tasks.job import Outcome, job, stage_sources
 from oceancarbon.tasks.training import (
     fit_anthropogenic,
@@ -14,7 +13,7 @@ from oceancarbon.tasks.training import (
 )
 
 
-@flow(name="estimation-train", persist_result=False)
+@job_flow("estimation-train")
 def train(config: TrainingConfig, store: str, ray: str | None = None, workers: int | None = None) -> Outcome:
     """Publish a version of the product `parameters`, whose URL `estimate` takes as `parameters`."""
     with job("parameters", store, ray, workers) as (pool, draft):

@@ -1,14 +1,13 @@
 """The monthly surface product."""
 
-from prefect import flow
-
+from oceancarbon.flows.declare import job_flow
 from oceancarbon.surface.config import SurfaceConfig
 from oceancarbon.surface.plan import Plan, Previous
 from oceancarbon.tasks.job import Outcome, job, stage_sources
 from oceancarbon.tasks.surface import ingest, predict, publish, train
 
 
-@flow(name="surface-update", persist_result=False)
+@job_flow("surface-update")
 def update(config: SurfaceConfig, store: str, ray: str | None = None, workers: int | None = None) -> Outcome:
     """Bring the product `surface` in `store` up to date."""
     with job("surface", store, ray, workers) as (pool, draft):

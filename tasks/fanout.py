@@ -1,15 +1,19 @@
 """The one module that talks to Ray: it runs the unfinished pieces of a stage on workers."""
 
 import logging
+import math
 import os
 import secrets
 import site
 import socket
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import cached_property
+from itertools import islice
+from operator import length_hint
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -20,9 +24,17 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 from oceancarbon.errors import InputError, OceanCarbonError, ServiceError
 from oceancarbon.store.location import CONCURRENT_REQUESTS, Store, redact
 from oceancarbon.store.pieces import Piece, Result, code_version
+from oceancarbon.tasks.cost import Cost, measured
 
 RETRIES = 4
 """How often a piece is tried again after its worker died or the store failed."""
+
+IN_FLIGHT = 512
+"""Pieces handed to Ray at once, or twice the cores if that is more. An autoscaler sees only these as demand."""
+
+PATIENCE_MINUTES = 60
+"""How long a job waits on a cluster without workers."""
+_RECOUNT_SECONDS = 2
 
 LOOPBACK_ONLY = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -46,7 +58,10 @@ class Workers:
             raise InputError(f"--workers is {limit}; give 1 or more.")
         self.store, self._address, self._limit = store, address, limit
         self._cleanup = ExitStack()
-        self._started = False
+        self._started, self._start_up_seconds = False, 0.0
+        self._cores, self._counted_at = 0, -math.inf
+        self.costs: dict[str, Cost] = {}
+        """Of the pieces computed so far, by stage."""
 
     def __enter__(self) -> "Workers":
         return self
@@ -57,62 +72,102 @@ class Workers:
     def run(self, stage: str, pieces: Sequence[Piece]) -> list[Result]:
         """Each piece's result, in order. Pieces that the store holds as finished are not run again."""
         unique = {piece.folder: piece for piece in pieces}
-        with ThreadPoolExecutor(CONCURRENT_REQUESTS) as pool:
-            stored = pool.map(lambda piece: piece.finished(self.store), unique.values())
-            results = {folder: done for folder, done in zip(unique, stored, strict=True) if done is not None}
-        waiting = [piece for folder, piece in unique.items() if folder not in results]
-        if waiting:
-            self._start()
-        columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-        with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-            bar = progress.add_task(stage, total=len(unique), completed=len(results))
-            for piece, result in self._execute(stage, waiting):
-                results[piece.folder] = result
-                progress.advance(bar)
-            seconds = progress.tasks[0].elapsed
-        console.print(
-            f"{stage}: {len(waiting)} computed, {len(unique) - len(waiting)} reused, {seconds:.1f} s"
-        )
+        results = {piece.folder: result for piece, result in self.stream(stage, unique.values())}
         return [results[piece.folder] for piece in pieces]
 
-    def _execute(self, stage: str, pieces: list[Piece]) -> Iterator[tuple[Piece, Result]]:
-        if not pieces:
-            return
+    def stream(self, stage: str, pieces: Iterable[Piece]) -> Iterator[tuple[Piece, Result]]:
+        """Like `run`, but in order of completion, and holding only the pieces in flight."""
+        cost, reused, start = Cost(), 0, time.monotonic() - self._start_up_seconds
+        columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+        with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+            bar = progress.add_task(stage, total=length_hint(pieces) or None)
+            with closing(self._execute(stage, pieces)) as finished:
+                for piece, result, spent in finished:
+                    cost += spent
+                    reused += not spent.pieces
+                    progress.advance(bar)
+                    yield piece, result
+        self.costs[stage] = self.costs.get(stage, Cost()) + cost
+        seconds = time.monotonic() - self._start_up_seconds - start
+        counts = f"{stage}: {cost.pieces} computed, {reused} reused, {seconds:.1f} s"
+        console.print(f"{counts} ({cost})" if cost.pieces else counts)
+
+    def _execute(
+        self, stage: str, pieces: Iterable[Piece]
+    ) -> Generator[tuple[Piece, Result, Cost], None, None]:
+        running: dict[Any, Piece] = {}
+        try:
+            for piece, stored in self._look_up(pieces):
+                if stored is not None:
+                    yield piece, stored, Cost()
+                    continue
+                self._start()
+                while len(running) >= self._room():
+                    yield from self._collect(stage, running)
+                running[self._remote.remote(self.store, piece)] = piece
+            while running:
+                yield from self._collect(stage, running)
+        finally:
+            if running:
+                import ray
+
+                for reference in running:
+                    ray.cancel(reference)
+
+    def _look_up(self, pieces: Iterable[Piece]) -> Iterator[tuple[Piece, Result | None]]:
+        remaining = iter(pieces)
+        with ThreadPoolExecutor(CONCURRENT_REQUESTS) as pool:
+            while batch := list(islice(remaining, IN_FLIGHT)):
+                stored = list(pool.map(lambda piece: piece.finished(self.store), batch))
+                yield from zip(batch, stored, strict=True)
+
+    @cached_property
+    def _remote(self) -> Any:
         import ray
 
-        remote = ray.remote(num_cpus=1, max_retries=RETRIES)(_work)
-        waiting, running = pieces[::-1], dict[Any, Piece]()
-        try:
-            while waiting or running:
-                # Twice the cores keeps workers fed, and shows an autoscaler that there is demand.
-                in_flight = self._limit or max(4, 2 * int(ray.cluster_resources().get("CPU", 0)))
-                while waiting and len(running) < in_flight:
-                    piece = waiting.pop()
-                    running[remote.remote(self.store, piece)] = piece
-                [ready], _ = ray.wait(list(running))
-                yield running.pop(ready), ray.get(ready)
-        except ray.exceptions.RayTaskError as error:
-            if isinstance(error.cause, OceanCarbonError):
-                raise error.cause from None
-            if isinstance(error.cause, OSError):
+        return ray.remote(num_cpus=1, max_retries=RETRIES)(_work)
+
+    def _room(self) -> int:
+        return self._limit or max(IN_FLIGHT, 2 * self._cores)
+
+    def _collect(self, stage: str, running: dict[Any, Piece]) -> Iterator[tuple[Piece, Result, Cost]]:
+        """Wait for a piece, and take all that are ready: a wait costs in proportion to those in flight."""
+        import ray
+
+        with _explained(stage):
+            self._wait(list(running))
+            ready, _ = ray.wait(list(running), num_returns=len(running), timeout=0)
+            returned = ray.get(ready)
+        for reference, (result, cost) in zip(ready, returned, strict=True):
+            yield running.pop(reference), result, cost
+
+    def _wait(self, references: list[Any]) -> None:
+        """Ray would wait for workers for ever, and the run would hold up those of all later months."""
+        import ray
+
+        staffed = time.monotonic()
+        while True:
+            if (now := time.monotonic()) - self._counted_at > _RECOUNT_SECONDS:
+                self._cores, self._counted_at = int(ray.cluster_resources().get("CPU", 0)), now
+            if self._cores:
+                staffed = now
+            if ray.wait(references, timeout=_RECOUNT_SECONDS)[0]:
+                return
+            if now - staffed > PATIENCE_MINUTES * 60:
                 raise ServiceError(
-                    f"{stage}: {redact(str(error.cause))}. Check the store and the workers' disks, then run the job "
-                    "again; finished pieces are kept."
-                ) from error
-            raise
-        except ray.exceptions.RayError as error:
-            raise ServiceError(
-                f"{stage}: Ray lost a piece for good ({type(error).__name__}). Check the cluster and its "
-                "workers' memory, then run the job again; finished pieces are kept."
-            ) from error
-        finally:
-            for reference in running:
-                ray.cancel(reference)
+                    f"The Ray cluster has had no worker for {PATIENCE_MINUTES} minutes. Check that it can get "
+                    "machines, then run the job again; finished pieces are kept."
+                )
 
     def _start(self) -> None:
-        if self._started:
-            return
-        self._started = True
+        if not self._started:
+            self._started, start = True, time.monotonic()
+            self._connect()
+            self._start_up_seconds = time.monotonic() - start
+
+    def _connect(self) -> None:
+        if self._address is not None:
+            check_head(self._address)
         console.print("Starting Ray" if self._address is None else f"Joining Ray at {self._address}")
         # Under `uv run`, Ray would upload the project and build a second environment.
         os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
@@ -136,7 +191,6 @@ class Workers:
                     f"Cannot start Ray ({error}). Set RAY_TMPDIR to a writable folder with a short path, such as /tmp."
                 ) from error
             return
-        check_head(self._address)
         self._cleanup.callback(ray.shutdown)
         try:
             ray.init(self._address, **quiet)
@@ -152,7 +206,9 @@ class Workers:
 
         with self.store.probe() as probe:
             try:
-                sees_store, version = ray.get(ray.remote(num_cpus=1)(_inspect).remote(self.store, probe))
+                inspection = ray.remote(num_cpus=1)(_inspect).remote(self.store, probe)
+                self._wait([inspection])
+                sees_store, version = ray.get(inspection)
             except ray.exceptions.RayError as error:
                 raise ServiceError(
                     f"The workers at {self._address} cannot run the job ({str(error).splitlines()[-1]}). "
@@ -168,10 +224,35 @@ class Workers:
             )
 
 
+@contextmanager
+def _explained(stage: str) -> Iterator[None]:
+    """Turn Ray's errors into ours."""
+    from ray.exceptions import RayError, RayTaskError
+
+    try:
+        yield
+    except RayTaskError as error:
+        if isinstance(error.cause, OceanCarbonError):
+            raise error.cause from None
+        if isinstance(error.cause, OSError):
+            raise ServiceError(
+                f"{stage}: {redact(str(error.cause))}. Check the store and the workers' disks, then run the job "
+                "again; finished pieces are kept."
+            ) from error
+        raise
+    except RayError as error:
+        raise ServiceError(
+            f"{stage}: Ray lost a piece for good ({type(error).__name__}). Check the cluster and its "
+            "workers' memory, then run the job again; finished pieces are kept."
+        ) from error
+
+
 def check_head(address: str) -> None:
     """Fail at once if nothing listens at `address`: Ray itself would keep trying for minutes."""
     if address == "auto":
         return
+    if "@" in address or "?" in address:
+        raise InputError("The Ray address holds credentials; give HOST:PORT, and set RAY_AUTH_TOKEN.")
     try:
         parts = urlsplit(address if "://" in address else f"//{address}")
         if not (parts.hostname and parts.port):
@@ -202,18 +283,22 @@ def _environment(values: dict[str, str]) -> Iterator[None]:
         os.environ.update(before)
 
 
-def _work(store: Store, piece: Piece) -> Result:
+def _work(store: Store, piece: Piece) -> tuple[Result, Cost]:
     from threadpoolctl import threadpool_limits
 
     if _USER_HOME in os.environ:
         os.environ["HOME"] = os.environ[_USER_HOME]  # Credentials and caches live there.
     with threadpool_limits(1):
-        # Ray's own retries would not wait for a store to come back, and print a traceback each.
-        for attempt in range(RETRIES):
-            with suppress(ServiceError, OSError):
-                return piece.run(store)
-            time.sleep(2**attempt)
-        return piece.run(store)
+        return measured(lambda: _persevere(store, piece))
+
+
+def _persevere(store: Store, piece: Piece) -> Result:
+    """Ray's own retries would not wait for a store to come back, and print a traceback each."""
+    for attempt in range(RETRIES):
+        with suppress(ServiceError, OSError):
+            return piece.run(store)
+        time.sleep(2**attempt)
+    return piece.run(store)
 
 
 def _inspect(store: Store, probe: str) -> tuple[bool, str]:

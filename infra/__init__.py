@@ -1,0 +1,1 @@
+"""Container, Compose and Kubernetes files, and the same services as local processes."""
