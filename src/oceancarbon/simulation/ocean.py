@@ -28,9 +28,7 @@ class GlobalOcean:
     def __init__(self, seed: int, resolution: float = 1.0) -> None:
         if seed < 0:
             raise InputError(f"The seed is {seed}; choose a whole number from 0 up.")
-        if not 0.25 <= resolution <= 30 or not np.isclose(180 / resolution, round(180 / resolution)):
-            raise InputError(f"The resolution is {resolution}°; choose a divisor of 180 from 0.25 to 30.")
-        self.seed, self.grid = seed, Grid(resolution)
+        self.seed, self.grid = seed, checked_grid(resolution)
         self._places = Places.at(*np.meshgrid(self.grid.lat, self.grid.lon, indexing="ij"))
         self._ocean = self._places.region != LAND
         self._processes = Processes(seed, self.grid, self._ocean)
@@ -74,6 +72,12 @@ class GlobalOcean:
         return pd.DataFrame({"time": time, "lat": lat, "lon": lon, "fco2": fco2})[
             state["ice"] < _NAVIGABLE_ICE
         ]
+
+
+def checked_grid(resolution: float) -> Grid:
+    if not 0.25 <= resolution <= 30 or not np.isclose(180 / resolution, round(180 / resolution)):
+        raise InputError(f"The resolution is {resolution}°; choose a divisor of 180 from 0.25 to 30.")
+    return Grid(resolution)
 
 
 def _number(month: pd.Timestamp) -> int:

@@ -85,6 +85,14 @@ class Processes:
         self._cooling = at.belt(38, 14) + at.belt(-42, 18) + 1.3 * self._north_atlantic + 2 * at.belt(85, 16)
 
     def state(self, month: int, cells: np.ndarray | slice = slice(None)) -> dict[str, np.ndarray]:
+        """The true state, but with chlorophyll only where a satellite would see it."""
+        state = self.true_state(month, cells)
+        # Satellites need the noon sun 10° above the horizon.
+        sun = 23.44 * _season(month, peak=5.7)
+        state["chl"] = np.where(abs(self._lat[cells] - sun) < 80, state["chl"], np.nan)
+        return state
+
+    def true_state(self, month: int, cells: np.ndarray | slice = slice(None)) -> dict[str, np.ndarray]:
         """Every driver and the true fCO2, in the project's units, at `cells` of the ocean vector."""
         anomaly = {name: field(month)[self._ocean] for name, field in self._anomalies.items()}
         el_nino = np.tanh(0.7 * persistent_noise(self._seed, "El Niño", month, memory=14))
@@ -105,10 +113,6 @@ class Processes:
         water = {"alkalinity": alkalinity, "salinity": sss}
         dic = carbonate(fco2=air, temperature=remembered, outputs=["dic"], **water)["dic"] + departure
         state["fco2"] = carbonate(dic=dic, temperature=sst, outputs=["fco2"], **water)["fco2"]
-
-        # Satellites need the noon sun 10° above the horizon.
-        sun = 23.44 * _season(month, peak=5.7)
-        state["chl"] = np.where(abs(self._lat[cells] - sun) < 80, state["chl"], np.nan)
         return state
 
     def _drivers(

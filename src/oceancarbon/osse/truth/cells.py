@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from oceancarbon.readers.regrid import EARTH_RADIUS_M
 
-LAND, OUTSIDE = -1, -2
+LAND, OUTSIDE, REPEATED = -1, -2, -3
 # In degrees. A line along the edge between two cells then keeps to one side of it.
 _NUDGE = 1e-5
 
@@ -22,20 +22,7 @@ class Cells:
     """On a regular grid it ascends, and so may pass 180."""
     map_area: np.ndarray
     map_number: np.ndarray
-    """The number of each ocean cell, else LAND or OUTSIDE."""
-
-    @classmethod
-    def of(
-        cls,
-        lat: np.ndarray,
-        lon: np.ndarray,
-        area: np.ndarray,
-        wet: np.ndarray,
-        inside: np.ndarray | bool = True,
-    ) -> "Cells":
-        ocean = wet & inside
-        number = np.where(ocean, np.cumsum(ocean).reshape(ocean.shape) - 1, np.where(inside, LAND, OUTSIDE))
-        return cls(lat, lon, area, number)
+    """The number of each ocean cell, else LAND, OUTSIDE the region, or REPEATED from another place of the map."""
 
     def __len__(self) -> int:
         return len(self.lat)
@@ -76,7 +63,7 @@ class Cells:
 
     @cached_property
     def _search(self) -> tuple[KDTree, np.ndarray, np.ndarray]:
-        placed = np.isfinite(self.map_lat + self.map_lon)
+        placed = np.isfinite(self.map_lat + self.map_lon) & (self.map_number != REPEATED)
         along, across = (np.linalg.norm(side, axis=-1) for side in cell_sides(self.map_lat, self.map_lon))
         # Half the diagonal, and a little for cells that are not rectangles.
         reach = 0.55 * np.hypot(along, across)
@@ -104,3 +91,9 @@ def cell_sides(lat: np.ndarray, lon: np.ndarray) -> tuple[np.ndarray, np.ndarray
 def area_from_centres(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
     """In m2, for cells that reach halfway to their neighbours."""
     return EARTH_RADIUS_M**2 * np.linalg.norm(np.cross(*cell_sides(lat, lon)), axis=-1)
+
+
+def place(lat: float, lon: float) -> str:
+    """For messages."""
+    lon = (lon + 180) % 360 - 180
+    return f"{abs(lat):.2f}°{'S' if lat < 0 else 'N'} {abs(lon):.2f}°{'W' if lon < 0 else 'E'}"

@@ -46,6 +46,10 @@ class Timeline:
     def span(self) -> float:
         return float(self.edges[-1] - self.edges[0])
 
+    @property
+    def is_one_year(self) -> bool:
+        return 360 <= self.span <= 366
+
     @cached_property
     def year(self) -> np.ndarray:
         return self.date_of(self.middle)[0]
