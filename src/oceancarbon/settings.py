@@ -1,90 +1,103 @@
 """A job's configuration: one pydantic model, read from one YAML file."""
 
 import difflib
+import os
+import re
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
-import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 
 from oceancarbon.errors import InputError
+from oceancarbon.yaml_file import read_yaml
 
-MAX_CONFIG_BYTES = 1_000_000
+# 1,250 is left out: its comma may mark thousands.
+_DECIMAL_COMMA = re.compile(r"(?![+-]?[1-9]\d{0,2},\d{3}$)[+-]?\d+,\d+([eE][+-]?\d+)?")
+_MOST_PROBLEMS = 10
 
 
 class Settings(BaseModel):
-    """The base of every configuration model. An unknown key is an error."""
+    """The base of every configuration model. An unknown key is an error; letter case is not."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                close = difflib.get_close_matches(str(key).lower(), cls.model_fields, n=1)
-                hint = (
-                    f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(cls.model_fields)}"
-                )
-                raise ValueError(f"unknown key {key!r}; {hint}")
-        return given
-
-    @model_validator(mode="before")
-    @classmethod
-    def _skip_empty_sections(cls, given: Any) -> Any:
-        """YAML reads a section whose lines are all commented out as null."""
+    def _as_meant(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        sections = {
-            name
-            for name, field in cls.model_fields.items()
-            if field.default_factory or isinstance(field.default, BaseModel)
-        }
-        return {key: value for key, value in given.items() if value is not None or key not in sections}
+        names = [cls._field_named(key) for key in given]
+        meant = {}
+        for name, value in zip(names, given.values(), strict=True):
+            if names.count(name) > 1:
+                raise ValueError(f"{name!r} is given twice; keep one")
+            field = cls.model_fields[name]
+            # YAML reads a section whose lines are all commented out as null.
+            if value is not None or not (field.default_factory or isinstance(field.default, BaseModel)):
+                meant[name] = _respelled(value, list(_choices_and_types(field.annotation)))
+        return meant
+
+    @classmethod
+    def _field_named(cls, key: object) -> str:
+        name = re.sub("[- ]", "_", str(key).lower())
+        if name in cls.model_fields:
+            return name
+        if close := difflib.get_close_matches(name, cls.model_fields, n=1):
+            raise ValueError(f"unknown key {key!r}; did you mean {close[0]!r}?")
+        if name.isdigit():
+            raise ValueError(f"{key} stands alone, as after a decimal comma; write a decimal point")
+        raise ValueError(f"unknown key {key!r}; the keys are {', '.join(cls.model_fields)}")
+
+
+def _choices_and_types(annotation: Any) -> Iterator[Any]:
+    """What a field's value, or the items of its list, may be."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Literal:
+        yield from arguments
+    elif origin in (None, dict):
+        yield annotation
+    else:
+        for argument in arguments[:1] if origin is Annotated else arguments:
+            yield from _choices_and_types(argument)
+
+
+def _respelled(value: Any, allowed: list[Any]) -> Any:
+    """A choice in our letter case, or a number with a decimal point. Free text stays as it is."""
+    if isinstance(value, list):
+        return [_respelled(item, allowed) for item in value]
+    if not isinstance(value, str) or str in allowed:
+        return value
+    if float in allowed and _DECIMAL_COMMA.fullmatch(value):
+        return value.replace(",", ".")
+    return value.lower() if value.lower() in allowed else value
 
 
 def beside_config(location: str, info: ValidationInfo) -> str:
     """A relative path starts at the configuration's folder, so that a job runs from anywhere."""
     if "://" in location:
         return location
+    if re.search(r"[\x00-\x1f\x85\u2028\u2029]", location):
+        raise ValueError(f"double quotes turned this path into {location!r}; write / between its folders")
+    if os.name != "nt" and re.match(r"[A-Za-z]:[\\/]|\\\\", location):
+        raise ValueError(f"{location} is a path on Windows; give the path on this machine")
     folder = (info.context or {}).get("folder", Path.cwd())
-    return str((folder / Path(location).expanduser()).resolve())
+    try:
+        return str((folder / Path(location.replace("\\", "/")).expanduser()).resolve())
+    except (OSError, RuntimeError) as error:
+        raise ValueError(f"{location} leads nowhere ({error}); check the path") from None
 
 
 Model = TypeVar("Model", bound=BaseModel)
 
 
-class _UniqueKeyLoader(yaml.SafeLoader):
-    """YAML would let a repeated key silently replace the first."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    raise yaml.MarkedYAMLError(
-                        problem=f"{key.value!r} is given twice", problem_mark=key.start_mark
-                    )
-                seen.add(key.value)
-        return super().construct_mapping(node, deep)
-
-
 def load_config(path: Path, model: type[Model], **overrides: object) -> Model:
     """`overrides` come from the command line; those that are None were not given."""
-    try:
-        if path.stat().st_size > MAX_CONFIG_BYTES:
-            raise InputError(f"{path} is over {MAX_CONFIG_BYTES:,} bytes; give the job's YAML configuration.")
-        given = yaml.load(path.read_bytes(), _UniqueKeyLoader)
-    except OSError as error:
-        raise InputError(f"Cannot read the configuration {path}: {error.strerror}. Check its path.") from None
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line}: {error.problem}. Write `key: value`, indented by spaces.") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not a YAML configuration in UTF-8: {error}") from None
+    given = read_yaml(path)
     if not isinstance(given, dict):
         raise InputError(f"{path} holds no settings; write them as `key: value` lines.")
-    given |= {key: value for key, value in overrides.items() if value is not None}
+    overrides = {key: value for key, value in overrides.items() if value is not None}
+    given = {key: value for key, value in given.items() if str(key).lower() not in overrides} | overrides
     try:
         return model.model_validate(given, context={"folder": path.resolve().parent})
     except ValidationError as error:
@@ -93,8 +106,13 @@ def load_config(path: Path, model: type[Model], **overrides: object) -> Model:
 
 def _describe(error: ValidationError) -> str:
     problems = []
-    for problem in error.errors(include_input=False):
+    for problem in error.errors()[:_MOST_PROBLEMS]:
         where = ".".join(map(str, problem["loc"]))
         what = problem["msg"].removeprefix("Value error, ").replace("Field required", "is missing; add it")
+        # Only numbers are repeated, since other input may hold a secret.
+        if problem["type"] == "string_type" and isinstance(problem["input"], int | float):
+            what = f"{problem['input']} should be text; put it in quotes"
+        elif isinstance(problem["input"], str) and re.fullmatch(r"[+-]?[\d.]+,[\d.,]+", problem["input"]):
+            what = f"{problem['input']} has a comma; write a number like 1250.5, and a list like [1, 250]"
         problems.append(f"{where}: {what}" if where else what)
     return "; ".join(problems)

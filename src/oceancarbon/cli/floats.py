@@ -55,6 +55,7 @@ def calibrate(
     from dataclasses import replace
 
     from oceancarbon.estimation.floats import calibrate_float
+    from oceancarbon.estimation.outputs import Flag
     from oceancarbon.readers.files import naming
     from oceancarbon.readers.raw import as_rows, open_raw
     from oceancarbon.readers.tables import standard_table
@@ -81,8 +82,11 @@ def calibrate(
     print("Sensor minus estimate; drift is per year.")
     fits = result.drift.assign(start=result.drift.start.dt.date, end=result.drift.end.dt.date)
     print(fits.to_string(index=False, float_format="{:.4f}".format))
-    if flagged := result.reference.profile[result.reference.flag > 0].nunique():
-        print(
-            f"In {flagged} profiles the reference lies outside the parameters' trained range or valid dates."
-        )
+    cautions = {
+        Flag.OUTSIDE_TRAINED_RANGE: "the reference water lies outside the parameters' trained range",
+        Flag.DATE_PAST_VALIDITY: "the date is after the parameters' last valid year, which widens the uncertainty of pH",
+    }
+    for flag, caution in cautions.items():
+        if flagged := result.reference.profile[result.reference.flag & int(flag) > 0].nunique():
+            print(f"In {flagged} profiles {caution}.")
     print(f"Wrote {target}, with surface pCO2 for {len(result.surface)} profiles.")

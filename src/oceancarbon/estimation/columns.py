@@ -8,9 +8,11 @@ import numpy as np
 from oceancarbon.errors import InputError
 from oceancarbon.estimation.samples import YEARS, uncertainty_key
 from oceancarbon.readers import units
-from oceancarbon.readers.headings import candidates, identify, is_potential
+from oceancarbon.readers.headings import candidates, identify, is_potential, stem
+from oceancarbon.readers.names import SENSORS
 from oceancarbon.readers.options import ReadOptions
-from oceancarbon.seawater.containers import is_data_array, is_series
+from oceancarbon.readers.oxygen import require_evident_unit
+from oceancarbon.seawater.containers import as_array, is_data_array, is_series
 
 _YEARS = np.arange(YEARS[0], YEARS[1] + 1)
 _NEW_YEARS = (_YEARS - 1970).astype("datetime64[Y]").astype("datetime64[s]").astype(np.float64)
@@ -19,18 +21,18 @@ _NEW_YEARS = (_YEARS - 1970).astype("datetime64[Y]").astype("datetime64[s]").ast
 class Columns:
     """After `read`, `per_litre` names the concentrations that were declared per volume and are in µmol/L."""
 
-    def __init__(self, data: Any, molar: bool) -> None:
+    def __init__(self, data: Any, molar: bool, reading: ReadOptions | None = None) -> None:
         if not hasattr(data, "keys"):
             raise InputError(
                 f"data is a {type(data).__name__}; give a DataFrame, a Dataset or a mapping of arrays "
                 "(oc.read_table reads a file)"
             )
-        self._data, self._molar = data, molar
+        self._data, self._molar, self._reading = data, molar, reading or ReadOptions()
         self._headings = [key for key in getattr(data, "variables", data.keys()) if isinstance(key, str)]
         self._levels = _index_levels(data, self._headings)
         self._headings += self._levels
         potential = [name for name in getattr(data, "data_vars", ()) if is_potential(data[name].attrs)]
-        self._candidates = candidates(self._headings, ReadOptions(), potential)
+        self._candidates = candidates(self._headings, self._reading, potential)
         self.per_litre: set[str] = set()
 
     def read(self, measurements: tuple[str, ...]) -> dict[str, Any]:
@@ -58,7 +60,10 @@ class Columns:
         """Each row's decimal year."""
         for name in ("date",) if self._time_is_of_day() else ("time", "date"):
             if name in self._candidates:
-                return _decimal_years(self._column(self._heading(name)), self._unit(self._heading(name)))
+                heading = self._heading(name)
+                return _decimal_years(
+                    self._column(heading), heading, self._unit("time", heading), self._reading
+                )
         if "year" not in self._candidates:
             raise InputError(
                 "DIC and pH change with anthropogenic carbon, so they need a date: add `time` or a decimal "
@@ -90,7 +95,7 @@ class Columns:
                 if value not in self._headings:
                     raise InputError(f"the uncertainty of {name} should be in {value!r}, which the data lack")
                 value = self._column(value)
-            if name in names and name in self._candidates and (unit := self._unit(self._heading(name))):
+            if name in names and name in self._candidates and (unit := self._unit(name)):
                 value = np.multiply(value, units.scale_of(unit, name, 1.0))
             if name in names:
                 found[uncertainty_key(name)] = value
@@ -102,9 +107,7 @@ class Columns:
         if "time" not in names or not ("date" in names or {"year", "month"} <= names):
             return False
         times = self._column(self._heading("time"))
-        if getattr(getattr(times, "dtype", None), "kind", "") == "M" or " since " in self._unit(
-            self._heading("time")
-        ):
+        if getattr(getattr(times, "dtype", None), "kind", "") == "M" or " since " in self._unit("time"):
             return False
         from oceancarbon.readers.dates import is_clock
 
@@ -120,6 +123,11 @@ class Columns:
         first, *others = self._candidates[name]
         if name in (first, *others):
             return name
+        # A float's chemical sensors are biased until adjusted.
+        if name in SENSORS and (
+            adjusted := [each for each in others if stem(each) == f"{stem(first)}adjusted"]
+        ):
+            return adjusted[0]
         for other in others:
             if identify(other).rank == identify(first).rank:  # type: ignore[union-attr]
                 raise InputError(f"both {first!r} and {other!r} could be {name}; call one of them {name!r}")
@@ -134,7 +142,10 @@ class Columns:
                 column = column.where(~column.isin(column.attrs[key]))
         return column
 
-    def _unit(self, heading: str) -> str:
+    def _unit(self, name: str, heading: str = "") -> str:
+        if unit := self._reading.units.get(name):
+            return unit
+        heading = heading or self._heading(name)
         column, found = self._given(heading), identify(heading)
         if is_data_array(column):
             unit = units.unit_in(column.attrs)
@@ -145,8 +156,10 @@ class Columns:
 
     def _in_our_unit(self, name: str) -> Any:
         heading = self._heading(name)
-        column, unit = self._column(heading), self._unit(heading)
+        column, unit = self._column(heading), self._unit(name)
         if not unit:
+            if name == "oxygen" and not self._molar:
+                require_evident_unit(column if is_data_array(column) else as_array(name, column), heading)
             return column
         per_volume = units.is_per_volume(unit, name)
         if self._molar and not per_volume and units.UNITS[name] == units.UNITS["nitrate"]:
@@ -169,7 +182,7 @@ def _index_levels(data: Any, headings: list[str]) -> list[str]:
     return [level for level in levels if not (found := identify(level)) or found.name not in held]
 
 
-def _decimal_years(times: Any, unit: str) -> Any:
+def _decimal_years(times: Any, heading: str, unit: str, reading: ReadOptions) -> Any:
     if is_data_array(times) and times.dtype.kind == "O" and hasattr(times.to_numpy().flat[0], "calendar"):
         return times.dt.decimal_year
     if is_series(times) and times.dtype.kind == "M":
@@ -178,9 +191,10 @@ def _decimal_years(times: Any, unit: str) -> Any:
     def convert(values: np.ndarray) -> np.ndarray:
         if values.dtype.kind == "M":
             return _years_of(values)
-        from oceancarbon.readers.dates import parse_times
+        from oceancarbon.readers.dates import declared_order, parse_times
 
-        return _years_of(parse_times(_series(values, "time"), unit=unit)).reshape(values.shape)
+        order = reading.date_order or declared_order(f"{heading} {unit}")
+        return _years_of(parse_times(_series(values, heading), order, unit)).reshape(values.shape)
 
     return _map_values(convert, times)
 

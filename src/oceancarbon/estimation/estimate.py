@@ -18,7 +18,11 @@ from oceancarbon.estimation.parameters import ParameterSet
 from oceancarbon.estimation.request import Request, equation_numbers, variable_names
 from oceancarbon.estimation.samples import YEARS
 from oceancarbon.readers.names import canonical_name
+from oceancarbon.readers.options import DateOrder, ReadOptions
 from oceancarbon.seawater.containers import apply_pointwise
+
+OUR_OXYGEN = {"oxygen": "umol/kg"}
+"""`units` for rows that were taken from a table whose unit is settled, and may all be nearly anoxic."""
 
 
 class Estimates(dict[str, Any]):
@@ -41,6 +45,9 @@ def estimate(
     measurement_uncertainty: Mapping[str, Any] | None = None,
     coefficients: bool = False,
     precision: str = "float32",
+    columns: Mapping[str, str] | None = None,
+    units: Mapping[str, str] | None = None,
+    date_order: DateOrder | None = None,
 ) -> Any:
     """Estimate seawater properties by the method of ESPER (Carter et al. 2021).
 
@@ -73,6 +80,9 @@ def estimate(
         Whether to return the local coefficients of method "lir".
     precision
         That of the networks' arithmetic: "float32" or the slower "float64".
+    columns, units, date_order
+        What the data leave open, as for `read_table`. Oxygen that stays below 16 needs its unit, since it
+        may be in ml/l: `units={"oxygen": "umol/kg"}`.
 
     Returns
     -------
@@ -83,7 +93,7 @@ def estimate(
     """
     if year is not None and not (isinstance(year, Real) and YEARS[0] <= year <= YEARS[1]):
         raise InputError(f"year is {year!r}; give one decimal year, such as 2021.5, or put dates in the data")
-    columns = Columns(data, molar)
+    given = Columns(data, molar, ReadOptions(columns or {}, units or {}, date_order))
     request = Request(
         variables=variable_names(variables),
         equations=equation_numbers(equations),
@@ -96,15 +106,15 @@ def estimate(
         coefficients=coefficients,
         precision=precision,
     )
-    inputs = columns.read(request.measurements)
+    inputs = given.read(request.measurements)
     if any(map(request.is_dated, request.variables)):
-        inputs["year"] = columns.years() if year is None else year
-    inputs |= columns.uncertainties(_by_measurement(measurement_uncertainty or {}), request.measurements)
+        inputs["year"] = given.years() if year is None else year
+    inputs |= given.uncertainties(_by_measurement(measurement_uncertainty or {}), request.measurements)
     _warn_of_absent_measurements(request, set(inputs))
 
     types = output_types(request)
     results = apply_pointwise(
-        partial(evaluate, request, per_litre=columns.per_litre), inputs, dict.fromkeys(types, "")
+        partial(evaluate, request, per_litre=given.per_litre), inputs, dict.fromkeys(types, "")
     )
     provenance = _provenance(request, year)
     if hasattr(results, "data_vars"):

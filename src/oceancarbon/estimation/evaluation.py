@@ -94,19 +94,33 @@ class _Block:
             estimate[~np.any([rows.mask for rows in assignment.values()], axis=0)] = np.nan
         if not self._request.is_dated(variable):
             return estimates
+        return self._with_dic(method, variable, estimates, self._added_dic)
+
+    def _with_dic(self, method: Method, variable: str, estimates: Floats, added: Floats) -> Floats:
         if variable == "dic":
-            return estimates + self._added_dic
+            return estimates + added
         from oceancarbon.seawater.carbonate import ph_after_adding_dic
 
         values = self._samples.values
         alkalinity = method.estimate("alkalinity", self._choose("alkalinity", SALINITY_EQUATION)[1])
         water = values.get("temperature", _ASSUMED_TEMPERATURE), values["salinity"], self._samples.pressure
-        return ph_after_adding_dic(estimates, alkalinity, self._added_dic, *water)
+        return ph_after_adding_dic(estimates, alkalinity, added, *water)
 
     @cached_property
     def _added_dic(self) -> Floats:
         carbon = self._request.parameters.anthropogenic
         return carbon.change(*self._samples.position, self._samples.values["year"])
+
+    @cached_property
+    def _late(self) -> NDArray[np.bool_]:
+        return self._samples.values["year"] >= self._request.parameters.anthropogenic.end_of_validity
+
+    def _unvouched(self, variable: str, estimate: Floats) -> Floats:
+        """The part of an estimate that has grown since the parameters' last valid year."""
+        carbon = self._request.parameters.anthropogenic
+        excess = self._added_dic - carbon.change(*self._samples.position, carbon.end_of_validity)
+        earlier = self._with_dic(self._methods[0], variable, estimate, -np.where(self._late, excess, 0))
+        return np.where(self._late, estimate - earlier, 0)
 
     def _parts(
         self,
@@ -121,7 +135,10 @@ class _Block:
         yield "estimate", estimate
         if request.uncertainty:
             errors = [method.uncertainty(variable, assignment, chosen) for method in self._methods]
-            yield "uncertainty", np.fmin(*errors) if len(errors) > 1 else errors[0]
+            error = np.fmin(*errors) if len(errors) > 1 else errors[0]
+            if request.is_dated(variable) and self._late.any():
+                error = np.hypot(error, self._unvouched(variable, estimate))
+            yield "uncertainty", error
         if equation is None:
             yield "equation", chosen
         yield "flag", self._flags(variable, equation, assignment)
@@ -137,7 +154,6 @@ class _Block:
         )
         relevant = request.needs(variable, equation or 1) | input_bits(["position"])
         if request.is_dated(variable):
-            late = samples.values["year"] >= request.parameters.anthropogenic.last_valid_year // 1 + 1
-            flags |= late * np.int8(Flag.DATE_PAST_VALIDITY)
+            flags |= self._late * np.int8(Flag.DATE_PAST_VALIDITY)
             relevant |= input_bits(["year", "temperature"] if variable == "ph" else ["year"])
         return flags | (samples.rejected & relevant > 0) * np.int8(Flag.INPUT_REJECTED)

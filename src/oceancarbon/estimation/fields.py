@@ -72,6 +72,10 @@ class AnthropogenicCarbon:
     growth_rate: float = 0.018989
     last_valid_year: float = 2030
 
+    @property
+    def end_of_validity(self) -> float:
+        return self.last_valid_year // 1 + 1
+
     def change(self, lon: ArrayLike, lat: ArrayLike, depth: ArrayLike, year: ArrayLike) -> Floats:
         """The DIC gained from 2002.0 to a decimal `year`, in µmol/kg."""
         shape, (*position, date) = flat_floats(lon, lat, depth, year)

@@ -4,16 +4,18 @@ import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from oceancarbon.errors import InputError
 from oceancarbon.estimation import drift
-from oceancarbon.estimation.estimate import estimate
+from oceancarbon.estimation.estimate import OUR_OXYGEN, estimate
 from oceancarbon.estimation.predictors import pressure_from_depth
-from oceancarbon.readers.tables import read_table
+from oceancarbon.readers.options import Reading, ReadOptions
+from oceancarbon.readers.raw import from_frame
+from oceancarbon.readers.tables import read_table, standard_table
 from oceancarbon.readers.units import PLAUSIBLE
 from oceancarbon.seawater.carbonate import carbonate
 from oceancarbon.seawater.gas import KELVIN
@@ -47,6 +49,7 @@ def calibrate_float(
     breaks: Sequence[Any] | None = None,
     method: str = "nn",
     parameters: Any = "bundled",
+    **reading: Unpack[Reading],
 ) -> FloatCalibration:
     """Fit the offset and drift of one float's pH and nitrate, remove them, and derive surface pCO2.
 
@@ -61,10 +64,15 @@ def calibrate_float(
         Dates at which a new offset and drift begin; `[]` fits one line. By default they are found.
     method, parameters
         As for `estimate`.
+    columns, units, date_order, decimal
+        As for `read_table`.
     """
-    table = data if isinstance(data, pd.DataFrame) else read_table(os.fspath(data))
-    water = _water(table.reset_index(drop=True))
-    options = {"method": method, "parameters": parameters}
+    if isinstance(data, pd.DataFrame):
+        table, water = data, _water(data, ReadOptions(**reading))
+    else:
+        table = read_table(os.fspath(data), **reading)
+        water = _water(table, ReadOptions())
+    options = {"method": method, "parameters": parameters, "units": OUR_OXYGEN}
     references = _references(water, reference_pressure, options)
 
     fits, samples = [], pd.DataFrame(index=water.index)
@@ -98,19 +106,20 @@ def calibrate_float(
     )
 
 
-def _water(table: pd.DataFrame) -> pd.DataFrame:
+def _water(table: pd.DataFrame, reading: ReadOptions) -> pd.DataFrame:
     """The predictors, the profile, and the readings to calibrate."""
     for name in _FLOAT_IDS:
         if name in table and len(floats := table[name].dropna().unique()) > 1:
             raise InputError(f"the table holds {len(floats)} floats in {name!r}; calibrate one at a time")
+    # A provider's other columns stay out, since `read_table` has applied its flags and adjustments already.
+    ours = [*_PREDICTORS, "depth", "profile", *SENSORS, *(f"{sensor}_raw" for sensor in SENSORS)]
+    kept = table.filter(list(dict.fromkeys([*ours, *reading.columns.values()]))).reset_index(drop=True)
+    table = standard_table(from_frame(kept, reading), reading)
     if "pressure" not in table and {"depth", "lat"} <= set(table):
         table = table.assign(pressure=pressure_from_depth(table.depth.to_numpy(), table.lat.to_numpy()))
     if missing := [name for name in _PREDICTORS if name not in table and name != "oxygen"]:
         raise InputError(f"calibrating a float takes {', '.join(missing)}, which the table lacks")
-    if table.time.dtype.kind != "M":
-        raise InputError(f"time is of type {table.time.dtype}; convert it with pandas.to_datetime")
     water = table.reindex(columns=_PREDICTORS)
-    water["time"] = pd.to_datetime(water.time, utc=True).dt.tz_convert(None)
     water["profile"] = table.get("profile", water.groupby("time").ngroup() + 1)
     for sensor in SENSORS:
         for name in (sensor, f"{sensor}_raw"):
@@ -223,7 +232,7 @@ def _surface(water: pd.DataFrame, reference: pd.DataFrame | None, options: dict[
         return surface.reindex(columns=[*surface, *added])
     estimates = estimate(top[_PREDICTORS], ["alkalinity"], **options)
     # Nutrients move pCO2 by under 1 µatm, and only the networks are sure to cover them.
-    nutrients = estimate(top[_PREDICTORS], ["phosphate", "silicate"], parameters=options["parameters"])
+    nutrients = estimate(top[_PREDICTORS], ["phosphate", "silicate"], **options | {"method": "nn"})
     gas = carbonate(
         ph=top.ph_calibrated + _ph_bias(reference),
         alkalinity=estimates.alkalinity_estimate,

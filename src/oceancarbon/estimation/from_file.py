@@ -5,12 +5,12 @@ from typing import Any
 
 from oceancarbon.errors import InputError
 from oceancarbon.estimation.equations import DATED_VARIABLES, MEASUREMENTS
-from oceancarbon.estimation.estimate import estimate
+from oceancarbon.estimation.estimate import OUR_OXYGEN, estimate
 from oceancarbon.estimation.request import variable_names
 from oceancarbon.readers.files import naming
 from oceancarbon.readers.headings import find_heading
 from oceancarbon.readers.names import canonical_name
-from oceancarbon.readers.options import ReadOptions
+from oceancarbon.readers.options import ReadOptions, column_option
 from oceancarbon.readers.raw import Raw
 from oceancarbon.readers.standard import Standardiser
 from oceancarbon.readers.units import UNITS, scale_of
@@ -50,7 +50,9 @@ def estimate_raw(
             name: _uncertainty(reader, name, given[name]) for name in given
         }
     wanted = {name: values for name, values in inputs.items() if name in (*_INPUTS, "time", "year")}
-    return estimate(reader.gathered(wanted), variables, **keywords)
+    return estimate(
+        reader.gathered(wanted), variables, units=None if keywords.get("molar") else OUR_OXYGEN, **keywords
+    )
 
 
 def _uncertainty(reader: Standardiser, measurement: str, given: float | str) -> Any:
@@ -77,7 +79,7 @@ def _check_present(inputs: Mapping[str, Any], raw: Raw, needs_date: bool) -> Non
         if not inputs.keys() & names:
             raise InputError(
                 f"it has no {' or '.join(names)} among {', '.join(raw.headings[:40])}; "
-                f'name the column with --column "{names[0]}=HEADING"{remedy}'
+                f"name the column with {column_option(names[0], 'HEADING')}{remedy}"
             )
 
 

@@ -1,7 +1,6 @@
 """A parameter set, and the folder that stores it. docs/estimation.md describes the files."""
 
 import hashlib
-import io
 import json
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
@@ -17,6 +16,7 @@ from oceancarbon.estimation.equations import FILE_NAMES
 from oceancarbon.estimation.fields import AnthropogenicCarbon, Grid, Regressions
 from oceancarbon.estimation.network_layout import Networks, stack_networks, unstack_networks
 from oceancarbon.estimation.uncertainty import UncertaintyTable
+from oceancarbon.store.formats import pack, unpack
 
 FORMAT_VERSION = 1
 MANIFEST = "parameters.json"
@@ -54,9 +54,9 @@ class ParameterSet:
         """The contents of the set's folder, by file name. Equal sets give equal bytes."""
         carbon = self.anthropogenic
         files = {
-            "networks.npz": _pack(stack_networks(self.networks, dtype)),
-            "cant2002.npz": _pack(_axes(carbon.grid) | {"cant": np.asarray(carbon.cant, dtype)}),
-            "uncertainty.npz": _pack(
+            "networks.npz": pack(stack_networks(self.networks, dtype)),
+            "cant2002.npz": pack(_axes(carbon.grid) | {"cant": np.asarray(carbon.cant, dtype)}),
+            "uncertainty.npz": pack(
                 {
                     f"{method}_{FILE_NAMES[variable]}_{part}": getattr(table, part)
                     for (method, variable), table in sorted(self.uncertainties.items())
@@ -105,11 +105,11 @@ def _regression_file(variable: str) -> str:
 
 def _pack_regressions(regressions: Regressions, dtype: DTypeLike) -> bytes:
     tables = {f"eq{number}": np.asarray(table, dtype) for number, table in regressions.coefficients.items()}
-    return _pack(_axes(regressions.grid) | {"nodes": regressions.nodes} | tables)
+    return pack(_axes(regressions.grid) | {"nodes": regressions.nodes} | tables)
 
 
 def _unpack_regressions(content: bytes) -> Regressions:
-    arrays = _unpack(content)
+    arrays = unpack(content)
     tables = {int(name[2:]): arrays[name] for name in arrays if name.startswith("eq")}
     return Regressions(_grid(arrays), arrays["nodes"].astype(np.int32), tables)
 
@@ -157,7 +157,7 @@ def _load(folder: str) -> ParameterSet:
         return content
 
     contents = [verified(name) for name in ("networks.npz", "cant2002.npz", "uncertainty.npz")]
-    networks, carbon, errors = map(_unpack, contents)
+    networks, carbon, errors = map(unpack, contents)
     if stored is None and "node_cant" not in carbon:  # it would get ESPER's name and kind of pH
         raise InputError(f"there is no {MANIFEST} in {_public(folder)}; copy the whole folder")
     growth = {key: manifest[key] for key in ("growth_rate", "last_valid_year") if key in manifest}
@@ -202,16 +202,6 @@ def _public(text: str | Path) -> str:
     from oceancarbon.store.location import redact
 
     return redact(str(text))
-
-
-def _pack(arrays: Arrays) -> bytes:
-    buffer = io.BytesIO()
-    np.savez_compressed(buffer, allow_pickle=False, **arrays)
-    return buffer.getvalue()
-
-
-def _unpack(content: bytes) -> Mapping[str, Any]:
-    return np.load(io.BytesIO(content), allow_pickle=False)
 
 
 def _axes(grid: Grid) -> Arrays:

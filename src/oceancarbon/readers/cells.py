@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oceancarbon.errors import InputError
-from oceancarbon.readers.options import DecimalMark
+from oceancarbon.readers.options import DecimalMark, choice_option
 
 MISSING = (
     "", "-", "--", "---", "–", "—", ".", "?", "na", "n/a", "n.a.", "nan", "nat", "nd", "n.d.", "null", "none",
@@ -23,12 +23,21 @@ _ANGLE = re.compile(
     r"""((?<=[°o\s])(?P<minutes>[0-5]?\d(\.\d+)?)['\u2032\u2019\s]*"""
     r"""((?<=['\u2032\u2019\s])(?P<seconds>[0-5]?\d(\.\d+)?)["'\u2032”\s]*)?)?(?P<after>[NSEW])?"""
 )
-_HEMISPHERES = {"lat": {"N": 1, "S": -1}, "lon": {"E": 1, "W": -1}}
+HEMISPHERES = {"lat": {"N": 1, "S": -1}, "lon": {"E": 1, "W": -1}}
+
+
+def in_arrow(cells: pd.Series) -> pa.Array | pa.ChunkedArray:
+    """Any cells as text. Bytes that are no UTF-8 are spelled like `\\xb5`."""
+    if cells.dtype == object:
+        cells = cells.map(
+            lambda cell: cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else cell
+        )
+    return pa.array(cells.astype("string[pyarrow]"))
 
 
 def as_text(cells: pd.Series) -> pa.Array:
     """The cells without padding, null where they say that a value is missing."""
-    text = pa.array(cells.astype("string[pyarrow]"))
+    text = in_arrow(cells)
     if isinstance(text, pa.ChunkedArray):
         text = text.combine_chunks()
     text = pc.utf8_trim_whitespace(text)
@@ -37,9 +46,9 @@ def as_text(cells: pd.Series) -> pa.Array:
 
 def cast_as_is(cells: pd.Series, kind: pa.DataType) -> np.ndarray | None:
     """The quick way for clean cells, which are empty or in the standard spelling. None if any is not."""
-    text = pa.array(cells.astype("string[pyarrow]"))
-    empty = pc.equal(text, "")
-    text = pc.if_else(empty, None, text) if pc.any(empty).as_py() else text
+    text = in_arrow(cells)
+    if pc.min(pc.binary_length(text)).as_py() == 0:
+        text = pc.if_else(pc.equal(text, ""), None, text)
     try:
         # Arrow is slow to fail on a long column.
         pc.cast(text[:100], kind)
@@ -98,15 +107,15 @@ def parse_numbers(cells: pd.Series, decimal: DecimalMark | None = None, name: st
         refuse_cell(
             cells,
             matches(text, _grouped(",", "")).fill_null(False),
-            "whose comma may mark decimals or thousands; give the decimal mark with --decimal comma or "
-            '--decimal point (in Python, decimal="comma")',
+            "whose comma may mark decimals or thousands; give the decimal mark, comma or point, with "
+            + choice_option("decimal", "comma"),
         )
     text = with_decimal_points(text, decimal)
     plain = matches(text, NUMBER).fill_null(True)
     numbers = np.array(pc.cast(pc.if_else(plain, text, None), pa.float64()))
     others = ~np.asarray(plain)
-    if name in _HEMISPHERES:
-        numbers[others] = [_angle(cell, _HEMISPHERES[name]) for cell in text.filter(others).to_pylist()]
+    if name in HEMISPHERES:
+        numbers[others] = [_angle(cell, HEMISPHERES[name]) for cell in text.filter(others).to_pylist()]
     refuse_cell(cells, others & np.isnan(numbers), "which is not a number; correct it or leave it empty")
     return numbers
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oceancarbon.readers.cells import NUMBER, as_text, cast_as_is, matches, refuse_cell
-from oceancarbon.readers.options import DateOrder, unit_option
+from oceancarbon.readers.options import DateOrder, choice_option, unit_option
 from oceancarbon.readers.units import FILL_VALUES
 
 TIME = "datetime64[us]"
@@ -19,9 +19,17 @@ _CLOCK = (
 )
 _ISO = r"\d{4}-\d\d(-\d\d([T ].*)?)?"
 # Anything looser would let the date parser supply the missing parts from today's date.
-_COMPLETE = (
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?.*|\d{8}T.*|.*[A-Za-z]{3}.*\d{4}.*|\d{4}.[A-Za-z]{3}.*|\d\d?-[A-Za-z]{3}-\d\d"
-)
+_COMPLETE = r"\d{4}[-/.]\d\d?[-/.]\d\d?.*|\d{8}T.*|.*[A-Za-z]{3}.*\d{4}.*|\d{4}.[A-Za-z]{3}.*"
+# It would read 2015-13-04 as 13 April, and 03/04/2015 after a clock time as 4 March.
+_GUESSED = r"\d{4}[-/.](?:1[3-9]|[2-9]\d)|(?:.*\D)?\d\d?[-/.]\d\d?[-/.]\d{4}"
+_RESPELLINGS = {
+    r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ": "",
+    # Two digits mean 1950 to 2049; the date parser would count from today's year.
+    r"^(\d\d?)[- /]?([A-Za-z]{3,9})[- /]?([5-9]\d)( |$)": r"\1 \2 19\3\4",
+    r"^(\d\d?)[- /]?([A-Za-z]{3,9})[- /]?([0-4]\d)( |$)": r"\1 \2 20\3\4",
+    # It would take UTC+2 for two hours west, as POSIX does.
+    r" ?(?:UTC|GMT) ?([+-]\d)": r" \1",
+}
 _NO_DATE = "which is not a date; write it like 2015-03-24 or 2015-03-24 14:30"
 _LIMITS = {
     "year": (1700, 2300),
@@ -79,6 +87,9 @@ def parse_clock(cells: pd.Series) -> np.ndarray:
     text = as_text(cells)
     text = pc.if_else(matches(text, r"-9+(\.0*)?"), None, text)
     digits = pc.replace_substring_regex(text, r"\.0*$", "")
+    # Whole hours, unless some cell is longer: 14 beside 1430 has lost its zeros.
+    if pc.all(matches(digits, r"1?\d|2[0-4]")).as_py():
+        digits = pc.utf8_rpad(pc.utf8_lpad(digits, 2, "0"), 4, "0")
     width = 6 if pc.any(matches(digits, r"\d{5,6}")).as_py() else 4
     digits = pc.utf8_rpad(pc.utf8_lpad(digits, width, "0"), 6, "0")
     digits = pc.replace_substring_regex(digits, r"(..)(..)(..)", r"\1:\2:\3")
@@ -106,18 +117,23 @@ def parse_times(cells: pd.Series, order: DateOrder | None = None, unit: str = ""
         return _from_numbers(cells, pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False), unit)
     # A long table repeats few dates.
     codes, distinct = pd.factorize(text.to_pandas())
-    spelled = _year_first(pd.Series(distinct), order, cells, codes)
+    spelled = _year_first(_plainly(pd.Series(distinct)), order, cells, codes)
     times = _in_utc(
         pd.to_datetime(
             spelled.where(spelled.str.fullmatch(_ISO)), format="ISO8601", utc=True, errors="coerce"
         )
     )
     other = np.isnat(times) & spelled.str.fullmatch(_COMPLETE).to_numpy(dtype=bool)
-    # The general parser would read 2015-13-04 as 13 April.
-    other &= ~spelled.str.match(r"\d{4}[-/.](1[3-9]|[2-9]\d)").to_numpy(dtype=bool)
+    other &= ~spelled.str.match(_GUESSED).to_numpy(dtype=bool)
     times[other] = _in_utc(pd.to_datetime(spelled[other], format="mixed", utc=True, errors="coerce"))
     refuse_cell(cells, np.isnat(times)[codes] & (codes >= 0), _NO_DATE)
     return np.where(codes >= 0, times[codes], np.datetime64("NaT", "s"))
+
+
+def _plainly(dates: pd.Series) -> pd.Series:
+    for pattern, replacement in _RESPELLINGS.items():
+        dates = dates.str.replace(pattern, replacement, regex=True)
+    return dates
 
 
 def _in_utc(times: pd.Series) -> np.ndarray:
@@ -142,8 +158,8 @@ def _year_first(dates: pd.Series, order: DateOrder | None, cells: pd.Series, cod
         refuse_cell(
             cells,
             np.isin(codes, fields.index),
-            "and no date there settles the order of day, month and year; give it with --date-order dmy, mdy "
-            'or ymd (in Python, date_order="dmy")',
+            "and no date there settles the order of day, month and year; give dmy, mdy or ymd with "
+            + choice_option("date_order", "dmy"),
         )
     part = dict(zip(order or "", (first, second, last), strict=True))
     year = part["y"].mask(part["y"] < 100, (part["y"] - 1950) % 100 + 1950)
@@ -156,7 +172,9 @@ def _year_first(dates: pd.Series, order: DateOrder | None, cells: pd.Series, cod
 def _from_numbers(cells: pd.Series, numbers: np.ndarray, unit: str) -> np.ndarray:
     if count := re.fullmatch(r"(day|hour|minute|second)s? since (.+)", unit.strip(), re.IGNORECASE):
         origin = parse_times(pd.Series([count[2]], name=f"the unit of {cells.name}"))[0]
-        return origin + _duration(numbers * _SECONDS[count[1].lower()])
+        seconds = numbers * _SECONDS[count[1].lower()]
+        refuse_cell(cells, np.abs(seconds) > 1e12, f"which is no date in {unit}")
+        return origin + _duration(seconds)
     numbers = np.where(np.isin(numbers, FILL_VALUES), np.nan, numbers)
     known = ~np.isnan(numbers)
     if np.all((numbers[known] > 1700) & (numbers[known] < 2300)):

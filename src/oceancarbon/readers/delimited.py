@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 from typing import IO
 
-import charset_normalizer
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,15 +15,16 @@ import pyarrow.csv
 
 from oceancarbon.errors import InputError
 from oceancarbon.readers.cells import MISSING
+from oceancarbon.readers.files import decode
 from oceancarbon.readers.headings import identify, stem
 from oceancarbon.readers.names import split_unit
-from oceancarbon.readers.options import ReadOptions
+from oceancarbon.readers.options import ReadOptions, column_option
 from oceancarbon.readers.units import UNITS
 
 MAX_TEXT_BYTES = 2 * 2**30
 MAX_PREAMBLE_LINES = 30_000
 MAX_LINE_LENGTH = 100_000
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_TOO_LONG = f"a line is longer than the limit of {MAX_LINE_LENGTH} characters"
 _SEPARATORS = "\t;,|"
 _SPACES = r" +(?![ \[(])"
 _COMMENTS = ("#", "//", "%")
@@ -31,7 +32,8 @@ _COMMENTS = ("#", "//", "%")
 _RECORD = re.compile(r'(?:(?<![^,;\t\n])"[^"]{0,2000}"|[^\n"]+|")*+\n?')
 _NUMERIC = re.compile(r"[NSEW(]? ?[-+−–]?[.,]?\d")
 _NOT_DATA = re.compile(r"[\s,;|]*$|#(?!N/A|\d+[,;\t|])|//|END_DATA|```")
-_SUMMARY = re.compile(r"(grand )?(total|sum|mean|average)s?:?", re.IGNORECASE)
+_SUMMARY = re.compile(r"(grand )?(total|sum|mean|average|median|m(in|ax)imum|st\.? ?dev)s?:?", re.IGNORECASE)
+_SUMMARY_ROWS = 8
 
 
 @dataclass(frozen=True)
@@ -44,17 +46,6 @@ class Layout:
     units: dict[str, str]
     start: int
     end: int
-
-
-def decode(data: bytes) -> str:
-    readings = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
-    )
-    if not readings:
-        raise InputError("it is not text, Parquet or NetCDF; save it as CSV in UTF-8")
-    # The library's own ranking would take a short UTF-8 table with a few symbols for Windows text.
-    text = str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding)))
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -71,7 +62,7 @@ def find_layout(text: str, options: ReadOptions) -> Layout:
     for record in islice(_RECORD.finditer(text), MAX_PREAMBLE_LINES):
         line = record[0].rstrip("\n")
         if len(line) > MAX_LINE_LENGTH:
-            raise InputError(f"a line is longer than the limit of {MAX_LINE_LENGTH} characters")
+            raise InputError(_TOO_LONG)
         comment = line.startswith(_COMMENTS)
         if best and not comment and len(best[4]) > 1:
             cells = _split(line, best[2])
@@ -87,11 +78,13 @@ def find_layout(text: str, options: ReadOptions) -> Layout:
     if best is None:
         raise InputError(
             "it has no header that names a variable such as time, lat, lon or salinity; "
-            "add one, or name the columns with --column lat=HEADING (in Python, columns=)"
+            f"add one, or name the columns with {column_option('lat', 'HEADING')}"
         )
     _, header, separator, cells, _ = best
     below = _RECORD.match(text, header.end())
     assert below is not None
+    if len(below[0]) > MAX_LINE_LENGTH:
+        raise InputError(_TOO_LONG)
     second = _split(below[0].rstrip("\n"), separator)
     if joined := _joined_header(cells, second):
         return Layout(separator, joined, _distinct(joined), {}, header.start(), below.end())
@@ -168,7 +161,7 @@ def read_cells(stream: IO[bytes], options: ReadOptions) -> tuple[pd.DataFrame, L
     layout = find_layout(text, options)
     preamble, body = text[: layout.start], _regular(text[layout.end :], layout)
     del text
-    table = _parse(body, layout)
+    table = _samples(_parse(body, layout))
     return table.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow")), layout, preamble
 
 
@@ -199,19 +192,43 @@ def _parse(body: bytes, layout: Layout) -> pa.Table:
         )
     except pa.ArrowInvalid as error:
         raise InputError(misfits[0] if misfits else f"its rows cannot be read: {error}") from None
-    columns = {name: pc.ascii_trim_whitespace(table[name]) for name in headings}
-    filled = pa.repeat(False, table.num_rows)
-    for name in headings:
-        has_text = pc.not_equal(columns[name], "")
-        filled = pc.or_(filled, has_text)
-        if not stem(name) and not pc.any(has_text).as_py():
-            del columns[name]
-    table = pa.table(columns)
-    if not pc.all(filled).as_py():
+    if b'"' in body:
+        _refuse_swallowed_rows(table, layout.separator.replace(" ", "\t"))
+    return table
+
+
+def _refuse_swallowed_rows(table: pa.Table, separator: str) -> None:
+    """A quote that is never closed, or a ditto mark, makes one cell of the rows below it."""
+    row = rf"\n([^\n]*[{separator}]){{{min(max(table.num_columns - 1, 2), 1000)}}}"
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if (place := pc.index(pc.match_substring_regex(column, row), True).as_py()) >= 0:
+            raise InputError(
+                f'column {name!r} has a " in data row {place + 1} that takes in the rows below; close or delete it'
+            )
+
+
+def _trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Few columns hold a space, and looking for one is many times quicker than trimming."""
+    letters = (np.frombuffer(chunk.buffers()[2] or b"", np.uint8) for chunk in cells.chunks)
+    return pc.ascii_trim_whitespace(cells) if any(each.min(initial=255) <= 32 for each in letters) else cells
+
+
+def _samples(table: pa.Table) -> pa.Table:
+    """Without padding, empty rows, and columns that have neither heading nor content."""
+    columns = {name: _trimmed(table[name]) for name in table.column_names}
+    table = pa.table({name: cells for name, cells in columns.items() if stem(name) or _has_text(cells).any()})
+    filled = np.zeros(table.num_rows, bool)
+    for cells in table.columns:
+        filled = filled if filled.all() else filled | _has_text(cells)
+    if not filled.all():
         table = table.filter(filled)
     if table.num_rows == 0:
         raise InputError("it has a header but no rows; export it again")
-    last = next(cell for column in table.columns if (cell := column[-1].as_py()))
-    if _SUMMARY.fullmatch(last):
-        raise InputError(f"its last row, {last!r}, sums up the others and is no sample; delete that row")
+    for row in table.slice(max(table.num_rows - _SUMMARY_ROWS, 0)).to_pylist():
+        if _SUMMARY.fullmatch(label := next(filter(None, row.values()))):
+            raise InputError(f"its row {label!r} sums up the others and is no sample; delete that row")
     return table
+
+
+def _has_text(cells: pa.ChunkedArray) -> np.ndarray:
+    return pc.binary_length(cells).to_numpy() > 0

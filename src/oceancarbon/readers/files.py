@@ -1,6 +1,7 @@
 """A local file's bytes, plain, zipped or gzipped, and the format that they hold."""
 
 import gzip
+import io
 import tempfile
 import zipfile
 import zlib
@@ -25,6 +26,7 @@ _SIGNATURES: dict[bytes, Format] = {
 }
 _ZIP, _GZIP, _OLD_EXCEL = b"PK\3\4", b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
 _DATA_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".nc", ".parquet")
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _WORKBOOK = "it is a spreadsheet workbook; save the sheet as CSV"
 
 
@@ -37,8 +39,21 @@ def naming(path: object) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from None
     except FileNotFoundError:
         raise InputError(f"{path}: there is no such file; check the path") from None
-    except (OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
         raise InputError(f"{path}: it cannot be read ({error}); check it, or fetch it again") from None
+
+
+def decode(data: bytes) -> str:
+    """UTF-8, UTF-16 with a byte-order mark, or Windows-1252, with `\\n` for every kind of line end."""
+    import charset_normalizer
+
+    # Given more than one character to judge by, it takes a short UTF-8 table with symbols for Windows text.
+    text = charset_normalizer.from_bytes(
+        data, steps=1, chunk_size=1, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if text is None:
+        raise InputError("it is in no format or encoding that we read; save it as text in UTF-8")
+    return io.StringIO(str(text), newline=None).read() if b"\r" in data else str(text)
 
 
 def _signature(path: Path) -> bytes:
@@ -72,6 +87,8 @@ def _data_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     ]
     if len(members) != 1:
         raise InputError(f"the archive holds {len(members)} data files; unpack it and name the one to read")
+    if members[0].flag_bits & 1 or members[0].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise InputError("the archive has a password or an unusual compression; unpack it first")
     if members[0].file_size > MAX_UNPACKED_BYTES:
         raise InputError(f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GiB")
     return members[0]

@@ -14,25 +14,10 @@ from oceancarbon.errors import InputError
 from oceancarbon.readers.files import format_of, is_cut_short, naming, unpacked
 from oceancarbon.readers.indices import read_index
 from oceancarbon.readers.names import canonical_name
-from oceancarbon.readers.units import PLAUSIBLE, UNITS, convert
+from oceancarbon.readers.units import FILL_VALUES, HUGE, PLAUSIBLE, SMALL_FILL_VALUES, UNITS, convert
 
 _SLAB_VALUES = 8_000_000
-_FILL_VALUES = (
-    -9,
-    -9.99,
-    -99,
-    -99.9,
-    -99.99,
-    -999,
-    -999.9,
-    -9999,
-    -99999,
-    9999,
-    99999,
-    -32767,
-    -32768,
-    32767,
-)
+_MARKS = np.array([*FILL_VALUES, *SMALL_FILL_VALUES], np.float32)
 _MAX_IMPLAUSIBLE_SHARE = 0.01
 
 
@@ -75,7 +60,7 @@ class Field:
         rounding = 1e-4 * (high - low)
         outside = (values < low - rounding) | (values > high + rounding)
         suspect = given[outside]
-        suspect = suspect[(np.abs(suspect) < 1e9) & ~np.isin(suspect, np.array(_FILL_VALUES, np.float32))]
+        suspect = suspect[(np.abs(suspect) < HUGE) & ~np.isin(suspect, _MARKS)]
         if len(suspect) > _MAX_IMPLAUSIBLE_SHARE * np.isfinite(given).sum():
             raise InputError(
                 f"{self.label}: {self.name} is labelled {self.unit!r} but holds {np.median(suspect):g}, whereas "
@@ -92,8 +77,8 @@ class Field:
 
 def _without_fill_values(given: np.ndarray) -> np.ndarray:
     """For a variable of unknown range, of which -9 or -99 might be real values."""
-    marks = np.array([value for value in _FILL_VALUES if abs(value) >= 999], np.float32)
-    return np.where((np.abs(given) >= 1e9) | np.isin(given.astype(np.float32), marks), np.nan, given)
+    marks = np.array(FILL_VALUES, np.float32)
+    return np.where((np.abs(given) >= HUGE) | np.isin(given.astype(np.float32), marks), np.nan, given)
 
 
 @contextmanager

@@ -69,6 +69,11 @@ def candidates(
     for heading in sorted(known, key=lambda heading: known[heading].rank):
         if known[heading].name not in options.columns and heading not in named.values():
             chosen.setdefault(known[heading].name, []).append(heading)
+    # Beside a year, the first `mm` is the month unless another column is; after an hour it is the minute.
+    for heading in (heading for heading in headings if stem(heading) == "mm" and "year" in chosen):
+        name = "minute" if "month" in chosen else "month"
+        if name not in (*chosen, *options.columns) and (name == "month" or "hour" in chosen):
+            chosen[name] = [heading]
     if chosen.get("temperature", [""])[0] in potential and "temperature" not in options.columns:
         chosen["theta"] = chosen.pop("temperature")
     return chosen

@@ -10,9 +10,10 @@ from oceancarbon.readers.names import plain, split_unit
 from oceancarbon.readers.options import ReadOptions
 from oceancarbon.readers.raw import open_raw
 from oceancarbon.readers.standard import standardise
+from oceancarbon.readers.units import FILL_VALUES, SMALL_FILL_VALUES
 
-_FILL_VALUES = (-9.9, -9.99, -99, -99.9, -99.99)
-"""Those of NOAA's lists of indices, which are standardised and so never reach them."""
+_FILL_VALUES = (*FILL_VALUES, *(mark for mark in SMALL_FILL_VALUES if mark != -9))
+"""Indices are standardised, and never reach these. Some forms of the Southern Oscillation's do reach -9."""
 
 
 def read_index(path: Path, column: str) -> tuple[np.ndarray, np.ndarray]:

@@ -11,8 +11,8 @@ _SPELLINGS = {
     "date": "date_utc sample_date mon/day/yr",
     "clock": "hh:mm hh:mm:ss time_of_day",
     "year": "yr yyyy decimal_year",
-    "month": "mon",
-    "day": "",
+    "month": "mon mo",
+    "day": "dd",
     "hour": "hh hr",
     "minute": "",
     "second": "ss",
@@ -60,6 +60,8 @@ _WORLD_OCEAN_ATLAS = {
     "i_an": "silicate",
 }
 NAMES = tuple(_SPELLINGS)
+# A float's chemical sensors are biased until adjusted, whatever the flag says. Its CTD is not.
+SENSORS = ("oxygen", "nitrate", "ph")
 _UNIT_IN_BRACKETS = re.compile(r"(.+?)\s*(?:\[(.*?)\]|\((.*?)\))(?:\s+\(.*)?", re.DOTALL)
 
 

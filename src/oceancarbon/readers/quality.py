@@ -9,17 +9,11 @@ import pandas as pd
 
 from oceancarbon.readers.cells import parse_numbers
 from oceancarbon.readers.headings import stem
+from oceancarbon.readers.names import SENSORS
 from oceancarbon.readers.raw import Raw, as_strings
-from oceancarbon.readers.units import FILL_VALUES, PLAUSIBLE, UNITS
+from oceancarbon.readers.units import FILL_VALUES, HUGE, PLAUSIBLE, SMALL_FILL_VALUES, UNITS
 
-# These mark a missing value only in a variable that cannot take them.
-_SMALL_FILL_VALUES = (
-    -9, -9.99, -99, -99.9, -99.99, -99.999, 99, 99.9, 99.99, 99.999, 999, 999.9, 999.99, 999.999,
-)  # fmt: skip
 _RANGES = PLAUSIBLE | dict.fromkeys(("month", "day", "hour", "minute", "second"), (0.0, 61.0))
-_HUGE = 1e9
-# A float's chemical sensors are biased until adjusted, whatever the flag says. Its CTD is not.
-SENSORS = ("oxygen", "nitrate", "ph")
 _FROM_BOTTLE = ("salnty", "bottlesalinity", "oxygen", "nitrat", "nitrate", "phspht", "phosphate", "silcat",
     "silicate", "tcarbn", "totalcarbon", "alkali", "totalalkalinity", "phtot", "phsws", "pco2")  # fmt: skip
 
@@ -47,16 +41,17 @@ def without(values: Any, rejected: Any) -> Any:
 def _without_fill_values(values: Any, name: str) -> Any:
     low, high = _RANGES.get(name, (0, np.inf))
     high = min(high, 900) if UNITS.get(name) == "umol kg-1" else high
-    marks = [*FILL_VALUES, *(mark for mark in _SMALL_FILL_VALUES if not low <= mark <= high)]
-    filled = abs(values) > _HUGE
+    marks = [*FILL_VALUES, *(mark for mark in SMALL_FILL_VALUES if not low <= mark <= high)]
     if isinstance(values, pd.Series):
         # Most columns reach few of the marks, and comparing is far quicker than pandas' `isin`.
-        least, most = (extreme.reduce(values.to_numpy(), initial=0) for extreme in (np.fmin, np.fmax))
+        array = values.to_numpy()
+        least, most = (extreme.reduce(array, initial=0) for extreme in (np.fmin, np.fmax))
+        filled = np.abs(array) > HUGE if max(-least, most) > HUGE else np.zeros(array.size, bool)
         for mark in marks:
             if least - 1 <= mark <= most + 1:
-                filled |= values == values.dtype.type(mark)
+                filled |= array == array.dtype.type(mark)
         return without(values, filled) if filled.any() else values
-    return without(values, filled | values.isin(np.array(marks, dtype=values.dtype)))
+    return without(values, (abs(values) > HUGE) | values.isin(np.array(marks, dtype=values.dtype)))
 
 
 class Quality:
@@ -77,7 +72,8 @@ class Quality:
         column = self.raw.column(heading)
         if column.dtype.kind not in "fiub":
             if self.raw.is_table:
-                column = pd.Series(parse_numbers(column, self.raw.decimal, name), column.index, name=heading)
+                numbers = parse_numbers(column, self.raw.decimal, name)
+                column = pd.Series(numbers, column.index, name=heading, copy=False)
             else:
                 cells = pd.Series(as_strings(column.to_numpy()).ravel(), name=heading)
                 column = column.copy(data=parse_numbers(cells, "point", name).reshape(column.shape))

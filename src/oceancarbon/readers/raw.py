@@ -14,7 +14,7 @@ from oceancarbon.readers.cells import decimal_mark
 from oceancarbon.readers.delimited import read_cells
 from oceancarbon.readers.files import format_of, is_cut_short, open_bytes, unpacked
 from oceancarbon.readers.headings import candidates, identify, is_potential
-from oceancarbon.readers.options import DecimalMark, ReadOptions
+from oceancarbon.readers.options import DecimalMark, ReadOptions, column_option
 from oceancarbon.readers.units import UNITS, unit_in
 
 if TYPE_CHECKING:
@@ -100,10 +100,22 @@ def _from_parquet(path: Path, options: ReadOptions) -> Raw:
 
     try:
         frame = pyarrow.parquet.ParquetFile(path).read().to_pandas()
-    except pa.ArrowInvalid as error:
+    except (pa.ArrowException, ValueError) as error:
         raise InputError(f"it is damaged Parquet ({error}); write it again") from None
+    return from_frame(frame, options)
+
+
+def from_frame(frame: pd.DataFrame, options: ReadOptions) -> Raw:
+    """A user's DataFrame, with its rows in order. `attrs["units"]` may give the unit of each column."""
     frame = _with_index_as_columns(frame).rename(columns=str)
-    return Raw(frame, dict(frame.attrs.get("units", {})), decimal=_decimal(frame, options))
+    if frame.columns.has_duplicates:
+        raise InputError(
+            f"several columns are called {frame.columns[frame.columns.duplicated()][0]!r}; keep one"
+        )
+    # Neither NetCDF nor Arrow's text has half precision.
+    frame = frame.astype({name: np.float32 for name, kind in frame.dtypes.items() if kind == np.float16})
+    units = frame.attrs.get("units")
+    return Raw(frame, dict(units) if isinstance(units, dict) else {}, decimal=_decimal(frame, options))
 
 
 def _with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
@@ -173,7 +185,7 @@ def as_rows(raw: Raw, options: ReadOptions) -> Raw:
     sizes = {dim: size for variable in ours for dim, size in variable.sizes.items()}
     if not ours:
         raise InputError(
-            f"none of its variables is known: {', '.join(raw.headings)}; name them with --column"
+            f"none of its variables is known: {', '.join(raw.headings)}; name them with {column_option('lat', 'NAME')}"
         )
     if prod(sizes.values()) > MAX_ROWS_FROM_GRID:
         raise InputError(

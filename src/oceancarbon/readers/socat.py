@@ -12,7 +12,7 @@ from oceancarbon.errors import InputError
 from oceancarbon.readers import synthesis
 from oceancarbon.readers.files import format_of, naming, unpacked
 from oceancarbon.readers.headings import candidates
-from oceancarbon.readers.options import ReadOptions
+from oceancarbon.readers.options import ReadOptions, unit_option
 from oceancarbon.readers.raw import Raw, as_rows, from_dataset, open_dataset, open_raw
 from oceancarbon.readers.standard import Standardiser
 from oceancarbon.seawater.gas import fugacity_factor
@@ -149,7 +149,7 @@ class _CellMeans:
         if (typical := cells["fco2"].median()) < _LOWEST_MEDIAN:
             raise InputError(
                 f"its fCO2 is typically {typical:.3g}, far below the ocean's 300 to 400 uatm; "
-                "give the unit in the heading, like fco2 [Pa]"
+                f"give the unit in the heading, like fco2 [Pa], or with {unit_option('fco2', 'Pa')}"
             )
         rest, column = np.divmod(cells.index.to_numpy(), 2 * self.rows)
         month, row = np.divmod(rest, self.rows)

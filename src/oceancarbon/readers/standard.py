@@ -9,19 +9,18 @@ import numpy as np
 import pandas as pd
 
 from oceancarbon.errors import InputError
-from oceancarbon.readers import dates
+from oceancarbon.readers import dates, positions
 from oceancarbon.readers.cells import refuse_cell
 from oceancarbon.readers.headings import candidates, identify, stem
 from oceancarbon.readers.options import ReadOptions, column_option, unit_option
+from oceancarbon.readers.oxygen import require_evident_unit
 from oceancarbon.readers.quality import Quality, without
 from oceancarbon.readers.raw import Raw, as_strings
-from oceancarbon.readers.units import PLAUSIBLE, UNITS, convert, is_our_unit, is_per_volume
+from oceancarbon.readers.units import PLAUSIBLE, UNITS, convert, has_direction, is_our_unit, is_per_volume
 
 _TIME_NAMES = ("time", "date", "clock", *dates.PARTS)
 _CTD = ("ctdsal", "ctdsalinity", "ctdoxy", "ctdoxygen")
 _PH_TEMPERATURES = ("phtmp", "phtemp", "phtemperature")
-# No surface water holds this much oxygen in ml/l or mg/l, and few samples hold less in µmol/kg.
-_OXYGEN_PER_LITRE_LIMIT = 16
 
 
 def standardise(raw: Raw, options: ReadOptions, names: Collection[str] | None = None) -> dict[str, Any]:
@@ -95,7 +94,11 @@ class Standardiser:
             self.sources["ph_reported"] = self.sources.pop("ph")
             self.values["ph_reported"] = self.quality.good(heading, name)
             return
-        values = self._in_our_unit(self.quality.good(heading, name), heading, name)
+        values = self.quality.good(heading, name)
+        if name in ("lat", "lon") and self.raw.is_table:
+            values = self._position(values, heading, name)
+        else:
+            values = self._in_our_unit(values, heading, name)
         for other in self.candidates[name][1:]:
             if stem(other) in _CTD:
                 values = values.fillna(self._in_our_unit(self.quality.good(other, name), other, name))
@@ -104,6 +107,12 @@ class Standardiser:
         self.values[name] = values
         if (unadjusted := self.quality.unadjusted(heading, name)) is not None:
             self.values[f"{name}_raw"] = self._converted(unadjusted, self._unit(heading, name), name)
+
+    def _position(self, degrees: pd.Series, heading: str, name: str) -> pd.Series:
+        degrees = self._in_our_unit(positions.completed(degrees, heading, name, self.quality), heading, name)
+        if name == "lon" and "lat" in self.values and not has_direction(self._unit(heading, name)):
+            positions.refuse_inland(self.values["lat"].to_numpy(), degrees.to_numpy(), heading)
+        return degrees
 
     def _is_in_situ_total(self, heading: str) -> bool:
         if "insitu" in stem(heading):
@@ -135,8 +144,10 @@ class Standardiser:
                 f"{heading!r} is given in {unit!r} yet has negative values, so its sign is in doubt; "
                 f"write it as {UNITS[name]}, or declare that it is with {unit_option(name, UNITS[name])}"
             )
+        if name == "oxygen" and not unit:
+            require_evident_unit(values, heading)
         sample = _sample(converted)
-        if _is_within_range(sample, heading, name, has_unit=bool(unit)) and sample.size == converted.size:
+        if _is_within_range(sample, heading, name) and sample.size == converted.size:
             return converted
         low, high = PLAUSIBLE[name]
         return converted.where((converted >= low) & (converted <= high))
@@ -238,7 +249,7 @@ class Standardiser:
         return None if times is None else columns[0].copy(data=times.to_numpy().reshape(columns[0].shape))
 
 
-def _is_within_range(sample: np.ndarray, heading: str, name: str, has_unit: bool) -> bool:
+def _is_within_range(sample: np.ndarray, heading: str, name: str) -> bool:
     """A few impossible values are faults of the data. Many show that the unit or the column is wrong."""
     low, high = PLAUSIBLE[name]
     impossible = sample[(sample < low) | (sample > high)]
@@ -246,16 +257,11 @@ def _is_within_range(sample: np.ndarray, heading: str, name: str, has_unit: bool
     if impossible.size and (2 * impossible.size > np.sum(~np.isnan(sample)) or name == "lat"):
         raise InputError(
             f"{heading!r} has values like {impossible[0]:g}, but {name} lies within {expected}; give its "
-            f"unit with {unit_option(name, 'UNIT')}, or the right column with --column {name}=HEADING"
+            f"unit with {unit_option(name, 'UNIT')}, or the right column with {column_option(name, 'HEADING')}"
         )
     if impossible.size:
         found = f"{impossible.size} values of {heading!r}, like {impossible[0]:g}, lie outside {expected}"
         warnings.warn(f"{found} and are treated as missing", stacklevel=2)
-    if name == "oxygen" and not has_unit and 0 < np.fmax.reduce(sample, initial=0) < _OXYGEN_PER_LITRE_LIMIT:
-        raise InputError(
-            f"{heading!r} has no unit and stays below {_OXYGEN_PER_LITRE_LIMIT}, so it may be in ml/l, "
-            f"mg/l or umol/kg; say which with {unit_option(name, 'ml/l')}"
-        )
     return impossible.size == 0
 
 

@@ -61,7 +61,9 @@ def standard_table(raw: Raw, options: ReadOptions) -> pd.DataFrame:
 
 
 def _label(column: pd.Series) -> pd.Series:
-    return column.astype("Int64").astype("string") if column.dtype.kind in "fiu" else column
+    if column.dtype.kind in "fiu":
+        return column.astype("string").str.removesuffix(".0")
+    return column.mask(column == "") if isinstance(column.dtype, pd.StringDtype) else column
 
 
 def _other(raw: Raw, heading: str) -> pd.Series:

@@ -11,8 +11,14 @@ from oceancarbon.errors import InputError
 # These mark a missing value in any variable, even one that could take them.
 FILL_VALUES = (
     -999, -999.9, -999.99, -999.999, -9999, -9999.9, -9999.99, -99999, -32767, -32768,
-    9999, 9999.9, 9999.99, 99999,
+    9999, 9999.9, 9999.99, 32767, 99999,
 )  # fmt: skip
+# These do only in a variable that cannot take them.
+SMALL_FILL_VALUES = (
+    -9, -9.9, -9.99, -99, -99.9, -99.99, -99.999, 99, 99.9, 99.99, 99.999, 999, 999.9, 999.99, 999.999,
+)  # fmt: skip
+# So does anything larger, such as -1e34.
+HUGE = 1e9
 
 
 class _Rule(NamedTuple):
@@ -28,12 +34,12 @@ _Units = dict[str, _Rule]
 _SAME = _Rule()
 _DEGREES = "degrees, degree, deg, °, decimal degrees, dec.deg."
 _NORTH: _Units = {
-    f"degrees_north, degree_north, degrees_N, deg N, °N, N, dec.deg.N, degrees latitude, {_DEGREES}": _SAME,
-    "degrees_south, deg S, °S, S": _Rule(-1),
+    f"degrees_north, degree_north, degrees_N, deg N, °N, N, north, dec.deg.N, degrees latitude, {_DEGREES}": _SAME,
+    "degrees_south, deg S, °S, S, south, positive south": _Rule(-1),
 }
 _EAST: _Units = {
-    f"degrees_east, degree_east, degrees_E, deg E, °E, E, dec.deg.E, degrees longitude, {_DEGREES}": _SAME,
-    "degrees_west, deg W, °W, W": _Rule(-1),
+    f"degrees_east, degree_east, degrees_E, deg E, °E, E, east, dec.deg.E, degrees longitude, {_DEGREES}": _SAME,
+    "degrees_west, deg W, °W, W, west, positive west, west positive": _Rule(-1),
 }
 _TEMPERATURE: _Units = {
     "degC, °C, C, celsius, degree_Celsius, degrees_Celsius, deg Celsius, degree_C, degrees_C, ITS-90": _SAME,
@@ -60,7 +66,7 @@ _CONCENTRATION: _Units = {
 }
 # One mole of oxygen is 22.3916 l at standard temperature and pressure, and weighs 31.9988 g.
 _OXYGEN: _Units = _CONCENTRATION | {
-    "ml l-1": _Rule(1e3 / 22.3916, per_litre=True),
+    "ml l-1, milliliters_per_liter": _Rule(1e3 / 22.3916, per_litre=True),
     "mg l-1": _Rule(1e3 / 31.9988, per_litre=True),
 }
 _PARTIAL_PRESSURE: _Units = {
@@ -128,6 +134,11 @@ def _rules(name: str) -> dict[str, _Rule]:
 
 def is_unit_of(unit: str, name: str) -> bool:
     return name in _VARIABLES and _normal_form(unit) in _rules(name)
+
+
+def has_direction(unit: str) -> bool:
+    """Whether the unit of a longitude says east or west."""
+    return _normal_form(unit) not in ("", *map(_normal_form, _DEGREES.split(", ")))
 
 
 def unit_in(attributes: Mapping[Any, Any]) -> str:

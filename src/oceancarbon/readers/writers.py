@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oceancarbon.errors import InputError
-from oceancarbon.readers.cells import NUMBER, matches, typed, with_decimal_points
+from oceancarbon.readers.cells import NUMBER, in_arrow, matches, typed, with_decimal_points
 from oceancarbon.readers.files import Format, is_zarr
 from oceancarbon.readers.headings import identify
 from oceancarbon.readers.names import split_unit
@@ -78,10 +78,9 @@ def replacing(target: Path) -> Iterator[Path]:
                 if earlier.exists():
                     earlier.rename(target)
                 raise
-    except OSError as error:
-        raise InputError(
-            f"{target} cannot be written ({error.strerror or error}); choose another place"
-        ) from None
+    except (OSError, RuntimeError) as error:  # The netCDF library raises the second on a full disk.
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{target} cannot be written ({cause}); choose another place") from None
 
 
 def write_beside(raw: Raw, new: Any, target: Path, attributes: Attributes, notes: Mapping[str, str]) -> None:
@@ -151,7 +150,7 @@ def _cells(values: pd.Series) -> pa.ChunkedArray:
         values = values.astype(str).where(values.notna())
     if values.dtype.kind != "O":
         return pc.cast(pa.array(values), pa.large_string()).fill_null("")
-    text = _inert(pa.array(values.astype("string[pyarrow]"))).fill_null("")
+    text = _inert(in_arrow(values)).fill_null("")
     special = pc.match_substring_regex(text, '[,;"\t\r\n]')
     if not pc.any(special).as_py():
         return text

@@ -32,7 +32,7 @@ def apply_pointwise(
             raise InputError(f"{name} is None, expected a number or an array")
 
     def on_values(*values: Any) -> list[np.ndarray]:
-        arrays = {name: _as_array(name, value, dtype) for name, value in zip(inputs, values, strict=True)}
+        arrays = {name: as_array(name, value, dtype) for name, value in zip(inputs, values, strict=True)}
         try:
             np.broadcast_shapes(*(array.shape for array in arrays.values()))
         except ValueError:
@@ -56,7 +56,7 @@ def common_float_type(values: Sequence[Any]) -> type:
     return np.float32 if types == {"float32"} else np.float64
 
 
-def _as_array(name: str, value: Any, dtype: Any) -> np.ndarray:
+def as_array(name: str, value: Any, dtype: Any = np.float64) -> np.ndarray:
     try:
         if is_series(value):
             return value.to_numpy(dtype=dtype, na_value=np.nan)

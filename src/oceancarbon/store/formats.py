@@ -1,13 +1,18 @@
 """Arrays and tables as files of the store. Neither format can hold code."""
 
+from __future__ import annotations
+
 import io
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
-from oceancarbon.store.location import Store
+# Estimation unpacks its parameters here, and needs neither pandas nor fsspec.
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from oceancarbon.store.location import Store
 
 
 def pack(arrays: Mapping[str, Any], compress: bool = True) -> bytes:
@@ -33,4 +38,6 @@ def write_parquet(store: Store, path: str, table: pd.DataFrame) -> None:
 
 
 def read_parquet(store: Store, path: str, **options: Any) -> pd.DataFrame:
+    import pandas as pd
+
     return pd.read_parquet(io.BytesIO(store.read(path)), **options)

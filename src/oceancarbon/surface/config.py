@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from oceancarbon.readers.table_source import TableSource
 from oceancarbon.seawater.flux import DEFAULT_LAW, TRANSFER_LAWS
 from oceancarbon.settings import Settings
 from oceancarbon.store.sources import CatalogName, Source
@@ -22,7 +23,7 @@ def parse_month(given: object) -> str:
 Month = Annotated[str, BeforeValidator(parse_month)]
 
 
-class ObservationSource(Source):
+class ObservationSource(TableSource):
     first: Month | None = Field(None, description="Earlier observations are neither fitted nor scored.")
     last: Month | None = Field(None, description="Nor are later ones.")
     deeper_than: float | None = Field(None, ge=0, description="Nor are those in shallower cells; in m.")
@@ -157,7 +158,7 @@ class CarbonateSettings(Settings):
     )
 
 
-class Station(Source):
+class Station(TableSource):
     """A table of bottles with time, DIC, alkalinity, temperature and salinity."""
 
     lat: float = Field(ge=-90, le=90)

@@ -4,7 +4,9 @@ import re
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
+import dask.array
 import numpy as np
 import xarray as xr
 
@@ -12,12 +14,38 @@ from oceancarbon.errors import InputError
 from oceancarbon.readers.regrid import Grid
 from oceancarbon.readers.writers import replacing
 from oceancarbon.seawater.flux import HOURS_PER_YEAR, flux_total
+from oceancarbon.store.location import Store
+from oceancarbon.store.products import open_product
 from oceancarbon.store.shards import MONTHLY
 from oceancarbon.surface.skill import BANDS, band_of
 from oceancarbon.surface.track import monthly_maps
 
 Box = tuple[float, float, float, float]
 """West, east, south and north, in degrees."""
+
+
+class _Guarded:
+    """A lazy variable whose reads fail as faults of the store, wherever in a computation they happen."""
+
+    def __init__(self, variable: xr.Variable, store: Store) -> None:
+        self._variable, self._store = variable, store
+        self.shape, self.dtype, self.ndim = variable.shape, variable.dtype, variable.ndim
+
+    def __getitem__(self, key: Any) -> np.ndarray:
+        with self._store.access("products"):
+            return self._variable[key].compute(scheduler="synchronous").to_numpy()
+
+
+def open_for_export(store: str, product: str, version: str | None) -> xr.Dataset:
+    """As `open_product`, but a store that fails later is not mistaken for an output that cannot be written."""
+    location = Store.at(store)
+    with location.access("products"):
+        dataset = open_product(store, product, version)
+    for variable in dataset.variables.values():
+        if variable.chunks:
+            guarded = _Guarded(variable.copy(deep=False), location)
+            variable.data = dask.array.from_array(guarded, variable.chunks, name=False, meta=np.ndarray)
+    return dataset
 
 
 def in_period(product: xr.Dataset, start: str | None, end: str | None) -> xr.Dataset:

@@ -73,7 +73,7 @@ def ingest_observations(
     """One row for each observed ocean cell and month, with `cell`, its place in the vector of ocean cells."""
     geography = Geography.load(store, geography_folder)
     with staged.files(store) as files:
-        table = pd.concat([read_observations(file, geography.grid.resolution) for file in files])
+        table = pd.concat(read_observations(file, geography.grid.resolution, source.reading) for file in files)
         if table.duplicated(["time", "lat", "lon"]).any():
             raise InputError(
                 f"Several files of {staged.name} observe the same cell and month; join them into one."
@@ -83,7 +83,8 @@ def ingest_observations(
         if len(at_sea) <= len(table) / 2:
             raise InputError(
                 f"Only {len(at_sea)} of the {len(table)} cell-months of {staged.name} lie at sea; check that its "
-                "longitudes are positive east, and that `elevation` is negative at sea."
+                "longitudes are positive east (or else set `units: {lon: degrees_west}`), and that `elevation` "
+                "is negative at sea."
             )
         chosen = select_observations(at_sea, source, files, geography)
     write_parquet(store, f"{folder}/observations.parquet", chosen)

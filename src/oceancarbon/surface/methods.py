@@ -12,7 +12,7 @@ from oceancarbon.surface.zhong.method import Zhong
 def _with_name(given: Any) -> Any:
     """A bare name will do, and settings without a name are the default method's."""
     if isinstance(given, str):
-        return {"name": given}
+        return {"name": given.lower()}
     return {"name": "blend"} | given if isinstance(given, dict) else given
 
 

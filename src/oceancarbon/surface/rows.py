@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from oceancarbon.errors import InputError
-from oceancarbon.readers.tables import read_table
 from oceancarbon.surface.config import ObservationSource, SurfaceConfig
 from oceancarbon.surface.drivers import Arrays, DriverFields, DriverYear
 from oceancarbon.surface.features import Features
@@ -89,7 +88,7 @@ def select_observations(
 
 
 def _own_drivers(file: Path, source: ObservationSource, geography: Geography) -> pd.DataFrame:
-    table = read_table(file)
+    table = source.read([file])
     numeric = table.select_dtypes("number").columns
     if absent := [column for column in source.own_drivers.values() if column not in numeric]:
         raise InputError(

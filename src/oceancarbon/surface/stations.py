@@ -9,8 +9,9 @@ import xarray as xr
 from oceancarbon.errors import InputError
 from oceancarbon.learning.scores import scores
 from oceancarbon.readers.regrid import Grid
-from oceancarbon.readers.tables import read_table
 from oceancarbon.seawater.carbonate import carbonate
+from oceancarbon.stations.monthly import monthly_series
+from oceancarbon.stations.samples import read_samples
 from oceancarbon.store.formats import read_parquet, write_parquet
 from oceancarbon.store.location import Store
 from oceancarbon.store.pieces import Result
@@ -18,7 +19,6 @@ from oceancarbon.store.sources import Staged
 from oceancarbon.surface.config import Station
 from oceancarbon.surface.geography import Geography
 
-SURFACE_LAYER_M = 30
 REFERENCE_SALINITY = 35
 COMPARED = {
     "fco2": ("fCO2", "uatm"),
@@ -50,21 +50,19 @@ def at_stations(stations: dict[str, Station], grid: Grid, lat: np.ndarray, lon: 
 def ingest_station(
     geography_folder: str, station: Station, staged: Staged, store: Store, folder: str
 ) -> Result:
-    """Monthly means of the surface bottles, with fCO2 and pH from their DIC and alkalinity."""
+    """Monthly means of the mixed layer's bottles, with fCO2 and pH from their DIC and alkalinity."""
     if Geography.load(store, geography_folder).cell_of(np.array(station.lat), np.array(station.lon)) < 0:
         raise InputError(
             f"The station of {staged.name} lies on land; check its position, with longitude positive east."
         )
     with staged.files(store) as files:
-        bottles = pd.concat([read_table(file) for file in files])
-    if lacking := [name for name in ("time", *_MEASURED) if name not in bottles]:
+        bottles = read_samples(files, station.reading)
+    if lacking := [name for name in _MEASURED if name not in bottles]:
         raise InputError(f"The station file {staged.name} lacks {', '.join(lacking)}; add them.")
-    for vertical in {"depth", "pressure"} & set(bottles):
-        bottles = bottles[~(bottles[vertical] > SURFACE_LAYER_M)]
     solved = carbonate(**{name: bottles[name].to_numpy() for name in _MEASURED}, outputs=["fco2", "ph"])
     bottles = bottles.assign(**solved, normalised_dic=_normalised(bottles["dic"], bottles["salinity"]))
-    monthly = bottles.groupby(bottles["time"].to_numpy().astype("datetime64[M]"))[list(COMPARED)].mean()
-    write_parquet(store, f"{folder}/station.parquet", monthly.rename_axis("time").reset_index())
+    monthly = monthly_series(bottles)[["time", *COMPARED]].dropna(how="all", subset=list(COMPARED))
+    write_parquet(store, f"{folder}/station.parquet", monthly)
     return {}
 
 

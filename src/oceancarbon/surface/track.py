@@ -2,34 +2,45 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from oceancarbon.errors import InputError
-from oceancarbon.readers.options import ReadOptions
-from oceancarbon.readers.raw import Raw
+from oceancarbon.readers.options import Reading, ReadOptions
+from oceancarbon.readers.raw import from_frame
 from oceancarbon.readers.standard import standardise
 from oceancarbon.readers.tables import read_table
 from oceancarbon.store.shards import MONTHLY
 
+_PLACE = ("time", "lat", "lon")
+
 
 def sample(
-    product: xr.Dataset, table: pd.DataFrame | str | Path, variables: str | Iterable[str] | None = None
+    product: xr.Dataset,
+    table: pd.DataFrame | str | Path,
+    variables: str | Iterable[str] | None = None,
+    **reading: Unpack[Reading],
 ) -> pd.DataFrame:
     """`table`, with the product's values in the cell and month of each row.
 
-    The table (a DataFrame or a file) needs a time, a latitude and a longitude, under any usual name. A row on
-    land, or outside the product's area or period, gets NaN. Where the table has a column `fco2` of its own,
-    the product's is `fco2_product`. By default all monthly maps are sampled.
+    The table (a DataFrame or a file) needs a time, a latitude and a longitude, under any usual name; `reading`
+    takes the options of `read_table`. A row on land, or outside the product's area or period, gets NaN. Where
+    the table has a column `fco2` of its own, the product's is `fco2_product`. By default all monthly maps are
+    sampled.
     """
-    table = table if isinstance(table, pd.DataFrame) else read_table(table)
     names = monthly_maps(product, variables)
-    place = standardise(Raw(table.reset_index(drop=True)), ReadOptions(), ("time", "lat", "lon"))
-    if lacking := [name for name in ("time", "lat", "lon") if name not in place]:
+    if isinstance(table, pd.DataFrame):
+        options = ReadOptions(**reading)
+        place = standardise(from_frame(table, options), options, _PLACE)
+    else:
+        place = table = read_table(table, **reading)
+    if lacking := [name for name in _PLACE if name not in place]:
         raise InputError(
-            f"The track has no {' or '.join(lacking)}; it needs dates, latitudes and longitudes."
+            f"The track has no {' or '.join(lacking)}; it needs dates, latitudes and longitudes. "
+            f'Name their columns like columns={{"{lacking[0]}": "HEADING"}}.'
         )
 
     months = pd.DatetimeIndex(np.asarray(place["time"], "datetime64[M]"))

@@ -6,8 +6,9 @@ from pydantic import Field, model_validator
 
 from oceancarbon.estimation.equations import EQUATIONS, VARIABLES
 from oceancarbon.estimation.request import SALINITY_EQUATION
+from oceancarbon.readers.table_source import TableSource
 from oceancarbon.settings import Settings
-from oceancarbon.store.sources import CatalogName, Source
+from oceancarbon.store.sources import CatalogName
 
 Variable = Literal["alkalinity", "dic", "ph", "phosphate", "nitrate", "silicate", "oxygen"]
 Equations = Annotated[tuple[Annotated[int, Field(ge=1, le=16)], ...], Field(min_length=1)]
@@ -34,7 +35,7 @@ class Emphasis(Settings):
 
 
 class TrainingConfig(Settings):
-    bottles: Source
+    bottles: TableSource
     """A table that `read_table` reads, with a cruise, a position, a depth or pressure, and salinity."""
     catalog: CatalogName | None = None
     name: str = Field(default="trained", pattern=r"^\w[\w. -]{0,63}$")

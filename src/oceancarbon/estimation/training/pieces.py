@@ -22,7 +22,6 @@ from oceancarbon.estimation.training.networks import fit_networks
 from oceancarbon.estimation.training.regressions import GRID, fit_regressions
 from oceancarbon.estimation.training.validation import validate
 from oceancarbon.estimation.uncertainty import UncertaintyTable
-from oceancarbon.readers.tables import read_table
 from oceancarbon.store.formats import read_arrays, read_parquet, write_arrays, write_parquet
 from oceancarbon.store.location import Store
 from oceancarbon.store.pieces import Piece, Result, code_version
@@ -39,7 +38,7 @@ def bottles_piece(config: TrainingConfig, source: Staged) -> Piece:
 
     def work(store: Store, folder: str) -> Result:
         with source.files(store) as files:
-            table = pd.concat([read_table(file) for file in files], ignore_index=True)
+            table = config.bottles.read(files)
         bottles = prepare_bottles(table, config.folds, config.seed)
         write_parquet(store, f"{folder}/bottles.parquet", bottles)
         last = bottles["year"][bottles["dic"].notna()].max()
@@ -57,6 +56,7 @@ def bottles_piece(config: TrainingConfig, source: Staged) -> Piece:
 def _table_key(config: TrainingConfig, source: Staged) -> list[Any]:
     return [
         source.sha256,
+        config.bottles.reading,
         config.folds,
         config.seed,
         code_version("estimation", "learning", "readers", "seawater"),

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from oceancarbon.estimation.equations import DATED_VARIABLES, MEASUREMENTS
-from oceancarbon.estimation.estimate import estimate
+from oceancarbon.estimation.estimate import OUR_OXYGEN, estimate
 from oceancarbon.estimation.outputs import Flag
 from oceancarbon.estimation.parameters import ParameterSet
 from oceancarbon.estimation.training.bottles import has_inputs, target
@@ -131,6 +131,7 @@ def _withheld(
     fold_sets: Sequence[ParameterSet],
     **options: Any,
 ) -> pd.DataFrame:
+    options["units"] = OUR_OXYGEN
     parts = [
         estimate(
             bottles.loc[bottles["fold"] == fold, _INPUTS], variable, equations, method, parameters, **options

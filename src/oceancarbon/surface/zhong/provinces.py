@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from oceancarbon.readers.regrid import Grid
+from oceancarbon.surface.geography import unit_vectors
 from oceancarbon.surface.method import Rows
 from oceancarbon.surface.zhong.networks import INNER_FOLDS
 
@@ -94,9 +95,8 @@ def divide_by_land(classes: np.ndarray, island_cells: int) -> np.ndarray:
     sizes = np.bincount(patches[classes > 0])
     kept = np.flatnonzero(sizes >= min(island_cells, sizes.max()))
     grid = _grid(classes)
-    lat, lon = np.radians(np.meshgrid(grid.lat, grid.lon, indexing="ij"))
-    vectors = np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
-    trees = [KDTree(vectors[patches == patch]) for patch in kept]
+    lat, lon = np.meshgrid(grid.lat, grid.lon, indexing="ij")
+    trees = [KDTree(unit_vectors(lat[patches == patch], lon[patches == patch])) for patch in kept]
     kinds = [classes[patches == patch][0] for patch in kept]
 
     joined = np.zeros((len(kept), len(kept)), bool)

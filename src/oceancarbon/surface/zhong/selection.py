@@ -87,6 +87,10 @@ class Search:
                 raise InputError("`provinces: regions` needs a mask; add `regions` to the configuration.")
             labels = as_map(cells["region"])
         else:
+            if "elevation" not in cells:
+                raise InputError(
+                    "Zhong's provinces tell shelves by their depth; add `elevation` to `features`."
+                )
             # Shelves are left out, as in the paper, and later join the nearest province.
             deep = cells["elevation"] < -SHELF_DEPTH_M
             labels = divide_by_land(as_map(self._classes(ocean, deep) * deep), settings.island_cells)
