@@ -1,19 +1,26 @@
 """How every job that makes a product begins and ends."""
 
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from pydantic import BaseModel
+from pydantic_core import to_json
 
-from oceancarbon.reports.version import Fill, write_version
+from oceancarbon.reports.changes import differences
+from oceancarbon.reports.version import Fill, read_verdict, with_changes, write_version
+from oceancarbon.store.catalog import refresh_catalog
 from oceancarbon.store.checks import Check
+from oceancarbon.store.leases import job_lease
+from oceancarbon.store.ledger import UNIT
 from oceancarbon.store.location import Store
-from oceancarbon.store.pieces import Piece, code_version
+from oceancarbon.store.pieces import Piece, Result, code_version
 from oceancarbon.store.products import Draft
 from oceancarbon.store.sources import Source, Staged, locate, provenance
 from oceancarbon.store.sources import stage as stage_files
+from oceancarbon.tasks.artifact import Account, accounted
 from oceancarbon.tasks.fanout import Workers
 from oceancarbon.tasks.stage import stage
 
@@ -29,13 +36,32 @@ class Outcome:
     summary: str
 
 
+class _Run(Workers):
+    """Workers that remember which pieces the run needed, and how it ended."""
+
+    def __init__(self, store: Store, address: str | None, limit: int | None, account: Account) -> None:
+        super().__init__(store, address, limit)
+        self.account, self.used = account, set[str]()
+
+    def stream(self, stage: str, pieces: Iterable[Piece]) -> Iterator[tuple[Piece, Result]]:
+        for piece, result in super().stream(stage, pieces):
+            self.used.add(piece.folder)
+            yield piece, result
+
+
 @contextmanager
 def job(product: str, store: str, ray: str | None, workers: int | None) -> Iterator[tuple[Workers, Draft]]:
     """The workers of one run, and the version that it is to publish."""
-    location = Store.at(store)
-    draft = Draft.begin(location, product)
-    with Workers(location, ray, workers) as pool:
-        yield pool, draft
+    with accounted(product) as account, job_lease(location := Store.at(store), product):
+        refresh_catalog(location)  # An earlier run may have been killed just after it published.
+        draft = Draft.begin(location, product)
+        with _Run(location, ray, workers, account) as pool:
+            yield pool, draft
+        if not account.report and draft.previous_folder:
+            account.headline, account.summary = "Nothing new to publish", account.summary or "up to date"
+            account.describe(
+                location.url_of(draft.previous_folder), read_verdict(location, draft.previous_folder)
+            )
 
 
 @stage
@@ -57,15 +83,39 @@ def publish_version(
 ) -> Outcome:
     """Have a worker write the version, and make it current if its checks pass.
 
-    `record` joins the manifest, and should hold the `seeds`.
+    `record` joins the manifest, and should hold the `seeds`. A version that was rolled back is not made again.
     """
+    account, used = (workers.account, workers.used) if isinstance(workers, _Run) else (Account(), set())
     manifest = {
         "code_version": code_version(),
         "configuration": config.model_dump(mode="json"),
         **provenance(sources),
         **record,
+        "uses": sorted(set(UNIT.findall(to_json([*used, *sources]).decode()))),
     }
-    work = partial(write_version, fill, draft)
+    if draft.previous_folder and (repeated := _withdrawn_twin(draft, manifest)):
+        account.summary = (
+            f"the settings, inputs and code are those of {repeated}, which was rolled back; to have it again, run "
+            f"`oceancarbon rollback {draft.product} --to {repeated}`"
+        )
+        return Outcome(False, draft.product, draft.store.url_of(draft.previous_folder), account.summary)
+
+    work = partial(write_version, partial(with_changes, fill, draft, manifest), draft)
     [verdict] = workers.run("Write data and report", [Piece.keyed("version", draft.folder, work)])
-    url = draft.publish(manifest, [Check(**check) for check in verdict["checks"]], summary)
+    checks = [Check(**check) for check in verdict["checks"]]
+    if not all(check.passed for check in checks):
+        account.describe(draft.store.url_of(draft.folder), verdict)
+    url = draft.publish(manifest, checks, summary)
+    account.headline, account.summary = "Published", summary
+    account.describe(url, verdict)
     return Outcome(True, draft.product, url, summary)
+
+
+def _withdrawn_twin(draft: Draft, manifest: dict[str, Any]) -> str | None:
+    """Or else the next scheduled run would undo a rollback."""
+    for entry in draft.index.ahead:
+        with suppress(FileNotFoundError):
+            withdrawn = draft.store.read_json(f"{draft.index.folder(entry)}/manifest.json")
+            if not any(differences(withdrawn, manifest).values()):
+                return str(entry["version"])
+    return None

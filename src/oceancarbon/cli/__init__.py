@@ -18,6 +18,8 @@ app.command(estimate.estimate)
 app.command(floats.calibrate, name="float")
 app.command(train.train)
 app.command(products.versions)
+app.command(products.rollback)
+app.command(products.prune)
 app.command(products.export)
 
 

@@ -6,23 +6,36 @@ import re
 import shutil
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import fsspec
 
 from oceancarbon.errors import InputError, OceanCarbonError, ServiceError
+from oceancarbon.store.ledger import notes
 
 CONCURRENT_REQUESTS = 16
+DRAFT_FILE = re.compile(r"\.draft-[0-9a-f]{32}")
+"""The name of a file on disk until it is whole."""
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+
+def concurrently(request: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
+    """The answers, in order. After a failure, requests that have not begun are dropped."""
+    with ThreadPoolExecutor(CONCURRENT_REQUESTS) as pool:
+        return list(pool.map(request, items))
 
 
 def redact(text: str) -> str:
     """Drop from every URL in `text` the parts that can hold a secret: user, password and query."""
-    return re.sub(r"(://)(?:[^/\s]*@)?([^?\s]*)(?:\?\S*)?", r"\1\2", text)
+    # A password may hold slashes, as AWS's keys do, but a port ends at one.
+    return re.sub(r"(://)(?:[^/\s:]*:(?!\d{2,5}/)\S*@|[^/\s]*@)?([^?\s]*)(?:\?\S*)?", r"\1\2", text)
 
 
 def filesystem(url: str) -> tuple[fsspec.AbstractFileSystem, str]:
@@ -59,6 +72,12 @@ class Store:
         return "://" not in self.url
 
     def url_of(self, path: str) -> str:
+        """Every path passes through here, so no name can lead out of the store. "" is the store itself."""
+        # fsspec reads "::" as the start of another URL.
+        if path and ({"", ".", ".."} & set(re.split(r"[/\\]", path)) or "::" in path or "\0" in path):
+            raise InputError(
+                f"{path!r} is not a path inside the store; use names without '..', '::' or a slash at either end."
+            )
         return f"{self.url}/{path}"
 
     @contextmanager
@@ -109,8 +128,29 @@ class Store:
     def names(self, folder: str) -> list[str]:
         """What `folder` holds, sorted; nothing if it does not exist."""
         with suppress(FileNotFoundError), self.access(folder) as (fs, target):
+            if self.is_local and not fs.isdir(target):
+                return []
             return sorted(entry.rstrip("/").rpartition("/")[2] for entry in fs.ls(target, detail=False))
         return []
+
+    def sizes(self, folder: str) -> dict[str, int]:
+        """The bytes of every file below `folder`, by path. Symbolic links are neither listed nor followed."""
+        with self.access(folder) as (fs, root):
+            if not self.is_local:
+                found = fs.find(root, detail=True).items()
+                return {folder + name.removeprefix(root): file["size"] for name, file in found}
+            sizes = {}
+            for parent, _, names in os.walk(root):
+                for file in (Path(parent, name) for name in names):
+                    with suppress(FileNotFoundError):  # Jobs may be at work.
+                        if not file.is_symlink():
+                            sizes[file.relative_to(self.url).as_posix()] = file.stat().st_size
+            return sizes
+
+    def modified(self, path: str) -> float:
+        """When the file was last written, in seconds since 1970 by the store's own clock."""
+        with self.access(path) as (fs, target):
+            return float(fs.modified(target).timestamp())
 
     def read(self, path: str) -> bytes:
         with self.access(path) as (fs, target):
@@ -119,7 +159,31 @@ class Store:
     def read_json(self, path: str) -> Any:
         return json.loads(self.read(path))
 
+    def claim(self, paths: Collection[str]) -> list[str]:
+        """Note in the ledger that these files are ours, as every write does first. Returns the notes."""
+        for path in paths:
+            self.url_of(path)
+        written = notes(paths)
+        for note, content in written.items():
+            if self.is_local and not content:
+                # An empty file cannot be half written, and a note lost in a power cut only spares a file.
+                with self.access(note) as (_, target):
+                    Path(target).parent.mkdir(parents=True, exist_ok=True)
+                    Path(target).touch()
+            else:
+                self._put(note, content)
+        return list(written)
+
     def write(self, path: str, content: bytes) -> None:
+        self.claim([path])
+        self._put(path, content)
+
+    def write_all(self, files: Mapping[str, bytes]) -> None:
+        """Write the files at once, in no order."""
+        self.claim(files)
+        concurrently(lambda path: self._put(path, files[path]), files)
+
+    def _put(self, path: str, content: bytes) -> None:
         with self.access(path) as (fs, target):
             if self.is_local:
                 with _draft_of(target) as draft:
@@ -133,6 +197,7 @@ class Store:
 
     def create(self, path: str, content: bytes) -> None:
         """Write `path` only if it is absent. Of racing writers all but one get FileExistsError."""
+        self.claim([path])
         with self.access(path) as (fs, target):
             if self.is_local:
                 _create_by_link(target, content)
@@ -147,6 +212,7 @@ class Store:
                     raise FileExistsError(target) from error
 
     def upload(self, file: Path, path: str) -> None:
+        self.claim([path])
         with self.access(path) as (fs, target):
             if self.is_local:
                 with _draft_of(target) as draft:
@@ -168,12 +234,24 @@ class Store:
                 else:
                     fs.cp_file(source, target)
 
-        with ThreadPoolExecutor(CONCURRENT_REQUESTS) as pool:
-            list(pool.map(copy_one, sources_by_target))
+        self.claim(sources_by_target)
+        concurrently(copy_one, sources_by_target)
 
     def remove(self, folder: str) -> None:
+        """Delete a file, or a folder with all that it holds."""
+        if not folder:
+            raise InputError(f"An empty name would remove all of {self.url}; name a folder in it.")
         with suppress(FileNotFoundError), self.access(folder) as (fs, target):
-            fs.rm(target, recursive=True)
+            if self.is_local:
+                fs.rm(target, recursive=True)
+            else:
+                # A bucket's `rm` would read `*` and `[` in a name as a pattern.
+                concurrently(fs.rm_file, fs.find(target))
+
+    def delete(self, path: str) -> None:
+        """Delete one file, if it is there."""
+        with suppress(FileNotFoundError), self.access(path) as (fs, target):
+            fs.rm_file(target)
 
     @contextmanager
     def local_copy(self, folder: str) -> Iterator[Path]:
@@ -184,7 +262,7 @@ class Store:
         with tempfile.TemporaryDirectory(prefix="oceancarbon-") as scratch:
             with self.access(folder) as (fs, source):
                 for file in fs.find(source):
-                    target = Path(scratch, file.removeprefix(source + "/"))
+                    target = Path(Store(scratch).url_of(file.removeprefix(source + "/")))
                     target.parent.mkdir(parents=True, exist_ok=True)
                     fs.get_file(file, str(target))
             yield Path(scratch)

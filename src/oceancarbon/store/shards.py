@@ -87,8 +87,9 @@ def write_frame(
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Consolidated metadata is currently not part")
         zarr.consolidate_metadata(memory)
-    for name in sorted(files, key=lambda name: name == "zarr.json"):
-        store.write(f"{path}/{name}", files[name].to_bytes())
+    root = files.pop("zarr.json")
+    store.write_all({f"{path}/{name}": file.to_bytes() for name, file in files.items()})
+    store.write(f"{path}/zarr.json", root.to_bytes())
 
 
 def read_year(store: Store, array: str, year_number: int) -> np.ndarray:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
+import numpy as np
+
 from oceancarbon.store.location import Store
 from oceancarbon.store.pieces import Piece, digest
 from oceancarbon.store.sources import Staged
@@ -12,6 +14,17 @@ from oceancarbon.surface.config import SurfaceConfig
 from oceancarbon.surface.inputs import Inputs
 from oceancarbon.surface.mapping import YearOfMaps
 from oceancarbon.surface.model import ModelRecord
+
+MAX_MONTHS_LISTED = 36
+
+
+def _listed(months: list[str]) -> str:
+    """Each month by name, or if they are many, each unbroken run of them."""
+    if len(months) <= MAX_MONTHS_LISTED:
+        return ", ".join(months) or "none"
+    counts = np.array(months, "datetime64[M]").astype(int)
+    runs = np.split(np.array(months), np.flatnonzero(np.diff(counts) > 1) + 1)
+    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 1 else run[0] for run in runs)
 
 
 @dataclass(frozen=True)
@@ -56,6 +69,10 @@ class Plan:
             "revised": [month for month, key in self.month_keys.items() if before.get(month, key) != key],
             "dropped": [month for month in before if month not in self.month_keys],
         }
+
+    @property
+    def change_notes(self) -> list[str]:
+        return [f"Months {kind}: {_listed(months)}." for kind, months in self.changes.items()]
 
     def brings_news(self, staged: dict[str, Staged]) -> bool:
         """New bottles at a station change no map, but they do change the report."""

@@ -36,7 +36,7 @@ def fill_version(
     report = surface_report(
         store, version, plan, product, stations, metrics, run_checks(plan, metrics), credits
     )
-    return Findings(report, metrics)
+    return Findings(report, metrics, plan.change_notes)
 
 
 def _assemble(store: Store, path: str, plan: Plan, credits: list[str], simulated: bool) -> None:
