@@ -1,5 +1,7 @@
 """Fitting gradient-boosted regression trees with LightGBM."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict, Field
@@ -85,3 +87,31 @@ def fit_boosted_trees(
     return lightgbm.train(
         settings.lightgbm_parameters(seed), data, keep_training_booster=True
     ).model_to_string()
+
+
+class BinnedFolds:
+    """The folds of a search, binned once for all its trials."""
+
+    def __init__(
+        self, features: np.ndarray, target: np.ndarray, withheld: Iterable[np.ndarray], max_bins: int
+    ) -> None:
+        import lightgbm
+
+        # The filter would tie the bins to one trial's `min_leaf_rows`.
+        self._binning = {"max_bin": max_bins, "feature_pre_filter": False, "verbosity": -1}
+        self._folds = [
+            (lightgbm.Dataset(features[~out], target[~out], params=self._binning), features[out], target[out])
+            for out in withheld
+        ]
+
+    def errors(self, settings: BoostingSettings, seed: int) -> np.ndarray:
+        """Predicted minus target for the withheld rows, fold after fold."""
+        import lightgbm
+
+        parameters = settings.lightgbm_parameters(seed) | self._binning
+        return np.concatenate(
+            [
+                lightgbm.train(parameters, data, keep_training_booster=True).predict(x, num_threads=1) - y
+                for data, x, y in self._folds
+            ]
+        )
