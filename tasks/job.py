@@ -7,21 +7,19 @@ from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
-from pydantic_core import to_json
 
 from oceancarbon.reports.changes import differences
 from oceancarbon.reports.version import Fill, read_verdict, with_changes, write_version
 from oceancarbon.store.catalog import refresh_catalog
 from oceancarbon.store.checks import Check
 from oceancarbon.store.leases import job_lease
-from oceancarbon.store.ledger import UNIT
+from oceancarbon.store.ledger import unit_of
 from oceancarbon.store.location import Store
 from oceancarbon.store.pieces import Piece, Result, code_version
 from oceancarbon.store.products import Draft
-from oceancarbon.store.sources import Source, Staged, locate, provenance
-from oceancarbon.store.sources import stage as stage_files
+from oceancarbon.store.sources import Source, Staged, provenance, stage_all
 from oceancarbon.tasks.artifact import Account, accounted
-from oceancarbon.tasks.fanout import Workers
+from oceancarbon.tasks.fanout import Workers, console
 from oceancarbon.tasks.stage import stage
 
 
@@ -65,11 +63,18 @@ def job(product: str, store: str, ray: str | None, workers: int | None) -> Itera
 
 
 @stage
-def stage_sources(store: Store, sources: Iterable[Source], catalog: str | None) -> dict[str, Staged]:
-    """Copy each source to the store, since workers may not reach what the driver can. By `Source.key`."""
-    distinct = {source.key: source for source in sources}
-    origins = locate(distinct.values(), catalog)
-    return {key: stage_files(store, origin) for key, origin in zip(distinct, origins, strict=True)}
+def stage_sources(
+    store: Store,
+    sources: Iterable[Source],
+    catalog: str | None,
+    workers: Workers | None = None,
+    since: str | None = None,
+) -> dict[str, Staged]:
+    """Bring what is new in each source to the store, where all workers reach it. By `Source.key`.
+
+    `workers` reduce hourly data to months, and growing series are taken from the month `since`.
+    """
+    return stage_all(store, sources, catalog, console.print, workers.run if workers else None, since)
 
 
 def publish_version(
@@ -91,7 +96,7 @@ def publish_version(
         "configuration": config.model_dump(mode="json"),
         **provenance(sources),
         **record,
-        "uses": sorted(set(UNIT.findall(to_json([*used, *sources]).decode()))),
+        "uses": sorted({unit_of(folder) or folder for folder in used}),
     }
     if draft.previous_folder and (repeated := _withdrawn_twin(draft, manifest)):
         account.summary = (

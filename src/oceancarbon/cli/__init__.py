@@ -8,7 +8,7 @@ import warnings
 from cyclopts import App
 
 from oceancarbon import __version__
-from oceancarbon.cli import estimate, floats, osse, products, surface, train
+from oceancarbon.cli import estimate, floats, ingest, osse, products, surface, train
 from oceancarbon.errors import OceanCarbonError
 
 app = App(name="oceancarbon", help="Ocean carbon products from observations.", version=__version__)
@@ -18,6 +18,7 @@ app.command(estimate.estimate)
 app.command(floats.calibrate, name="float")
 app.command(osse.osse)
 app.command(train.train)
+app.command(ingest.ingest)
 app.command(products.versions)
 app.command(products.rollback)
 app.command(products.prune)

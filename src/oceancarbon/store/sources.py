@@ -1,28 +1,23 @@
 """A job's inputs: found in an Intake catalog or at a URL, then staged in the store for the workers."""
 
 import difflib
-import hashlib
-import os
-import re
 import tempfile
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from importlib.resources import files
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, ValidationInfo, model_validator
+from pydantic import AfterValidator, BaseModel, ValidationInfo, model_validator
 
-from oceancarbon.errors import InputError, ServiceError
+from oceancarbon.errors import InputError
 from oceancarbon.settings import Settings, beside_config
-from oceancarbon.store.location import Store, filesystem, redact
-from oceancarbon.store.pieces import digest
-
-
-def _packaged_catalog(name: str) -> Path | None:
-    file = Path(str(files("oceancarbon.catalogs") / f"{name}.yaml"))
-    return file if name.isidentifier() and file.is_file() else None
+from oceancarbon.store.holdings import Staged
+from oceancarbon.store.location import Store, redact
+from oceancarbon.store.pieces import Piece, Result
+from oceancarbon.store.providers.delivery import Delivery, Run
+from oceancarbon.store.providers.origins import Origin, Subset, WindMoments, packaged_catalog, read_catalog
+from oceancarbon.store.providers.periods import Since, Until
 
 
 def _locate_url(url: str, info: ValidationInfo) -> str:
@@ -35,7 +30,7 @@ def _locate_url(url: str, info: ValidationInfo) -> str:
 
 
 def _locate_catalog(name: str, info: ValidationInfo) -> str:
-    return name if _packaged_catalog(name) else _locate_url(name, info)
+    return name if packaged_catalog(name) else _locate_url(name, info)
 
 
 CatalogName = Annotated[str, AfterValidator(_locate_catalog)]
@@ -43,10 +38,16 @@ CatalogName = Annotated[str, AfterValidator(_locate_catalog)]
 
 
 class Source(Settings):
-    """An entry of the catalog (a bare name will do), or a file, pattern of files or Zarr store."""
+    """An entry of the catalog (a bare name will do), or a file, pattern or series of files, or Zarr store.
+
+    With both `source` and `url` it is that entry's data, with their credit and layout, at another address.
+    """
 
     source: str | None = None
     url: Annotated[str, AfterValidator(_locate_url)] | None = None
+    since: Since | None = None
+    until: Until | None = None
+    members: str | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -54,135 +55,96 @@ class Source(Settings):
         return {"source": given} if isinstance(given, str) else given
 
     @model_validator(mode="after")
-    def _one_origin(self) -> Self:
-        if (self.source is None) == (self.url is None):
-            raise ValueError("give either `source`, an entry of the catalog, or `url`")
+    def _has_origin(self) -> Self:
+        if self.source is None and self.url is None:
+            raise ValueError("give `source`, an entry of the catalog, or `url`")
+        if self.since and self.until and self.since > self.until:
+            raise ValueError(f"since is {self.since}, after until; swap them")
         return self
+
+    @property
+    def layout_changes(self) -> dict[str, str]:
+        given = {"since": self.since, "until": self.until, "members": self.members}
+        return {name: value for name, value in given.items() if value}
 
     @property
     def key(self) -> str:
         """The same for all settings that read the same files."""
-        return self.source or str(self.url)
+        changes = (f"{name}={value}" for name, value in self.layout_changes.items())
+        return " ".join(filter(None, [self.source, self.url, *changes]))
 
     @property
     def name(self) -> str:
         return self.source or PurePosixPath(str(self.url)).name
 
 
-@dataclass(frozen=True)
-class Origin:
-    """Where a source's files are. `url` may hold a secret, so it is never stored or shown."""
-
-    name: str
-    url: str
-    credit: str = ""
-    simulated: bool = False
-
-    @property
-    def is_local(self) -> bool:
-        return "://" not in self.url
-
-
-@dataclass(frozen=True)
-class Staged:
-    """A source's files, copied to a folder of the store that is named after their content."""
-
-    name: str
-    folder: str
-    sha256: dict[str, str]
-    """By file name. A Zarr store is one file, with a digest of its parts."""
-    credit: str
-    simulated: bool
-
-    @contextmanager
-    def files(self, store: Store) -> Iterator[list[Path]]:
-        with store.local_copy(self.folder) as folder:
-            yield [folder / name for name in self.sha256]
+def sources_in(settings: object) -> list[Source]:
+    """Every source of a configuration, at any depth."""
+    if isinstance(settings, Source):
+        return [settings]
+    if isinstance(settings, BaseModel | dict):
+        settings = list(dict(settings).values())
+    return (
+        [source for part in settings for source in sources_in(part)]
+        if isinstance(settings, list | tuple)
+        else []
+    )
 
 
-def _read_catalog(name: str) -> dict[str, Origin]:
-    import intake
+def locate(sources: Iterable[Source], catalog: str | None, since: str | None = None) -> list[Origin]:
+    """Where each of `sources` is. A catalog's series that still grows is taken from the month `since` at most."""
+    known = read_catalog(catalog) if catalog else {}
+    return [_locate(source, known, since) for source in sources]
 
-    reference_data = Path(os.environ.get("OCEANCARBON_REFERENCE_DATA", "../shared/data")).resolve()
-    origins = {}
-    try:
-        catalog = intake.from_yaml_file(str(_packaged_catalog(name) or name))
-        catalog.user_parameters["reference_data"] = str(reference_data)
-        for key in [*catalog.aliases, *catalog.entries, *catalog.data]:
-            entry = catalog[key]
-            data = entry if isinstance(entry, intake.BaseData) else entry.data
-            notes = data.metadata | entry.metadata
-            url = data.url.removeprefix("file://")
-            origins[key] = Origin(key, url, str(notes.get("credit", "")), bool(notes.get("simulated")))
-    except FileNotFoundError:
-        raise InputError(f"There is no catalog at {redact(name)}; correct `catalog`.") from None
-    except Exception as error:  # Intake reports a malformed catalog with whatever Python raised.
+
+def _locate(source: Source, known: dict[str, Origin], since: str | None) -> Origin:
+    if source.source and source.source not in known:
+        close = difflib.get_close_matches(source.name, known, n=1)
+        hint = f"did you mean {close[0]!r}?" if close else f"for a file, write {{url: {source.name}}}."
+        raise InputError(f"No `catalog` of this job has a source {source.name!r}; {hint}")
+    origin = known[source.source] if source.source else Origin(source.name, "")
+    if source.url:
+        origin = replace(origin, url=source.url.removeprefix("file://"), remedy="")
+    layout = origin.layout
+    if since and layout.since and not (layout.until or source.until):
+        layout = layout.model_copy(update={"since": max(layout.since, since)})
+    origin = replace(origin, layout=layout.model_copy(update=source.layout_changes))
+    if (source.since or source.until) and not (origin.is_series or _is_reduced(origin)):
         raise InputError(
-            f"{redact(name)} is not an Intake catalog of version 2 whose entries each have one URL ({error!r}); "
-            "write it with Catalog.to_yaml_file, or follow the example in the manual."
-        ) from None
-    return origins
+            f"{source.name} is no series, so `since` and `until` do not apply; remove them, or put %Y in its URL."
+        )
+    return origin
 
 
-def locate(sources: Iterable[Source], catalog: str | None) -> list[Origin]:
-    """Where each of `sources` is."""
-    known = _read_catalog(catalog) if catalog else {}
-    origins = []
-    for source in sources:
-        if source.url:
-            origins.append(Origin(source.name, source.url.removeprefix("file://")))
-        elif source.name in known:
-            origins.append(known[source.name])
-        else:
-            close = difflib.get_close_matches(source.name, known, n=1)
-            hint = f"did you mean {close[0]!r}?" if close else f"for a file, write {{url: {source.name}}}."
-            raise InputError(f"No `catalog` of this job has a source {source.name!r}; {hint}")
-    return origins
-
-
-def _hosts_only(text: str) -> str:
-    """A catalog can put a token anywhere in a URL, also in its path."""
-    return re.sub(r"(://[^/\s]*)/\S*", r"\1/...", redact(text))
+def _is_reduced(origin: Origin) -> bool:
+    return origin.layout.reduce is not None or origin.is_zarr_on_the_web
 
 
 @contextmanager
 def fetch(origin: Origin) -> Iterator[list[Path]]:
-    """The source's files on this machine's disk, downloaded if they are elsewhere."""
-    with tempfile.TemporaryDirectory(prefix="oceancarbon-") as scratch:
-        try:
-            fs, path = filesystem(origin.url)
-            matches = sorted(fs.glob(path)) if "*" in path else [path]
-            if origin.is_local:
-                found = [Path(match) for match in matches if fs.exists(match)]
-            else:
-                found = [Path(scratch, PurePosixPath(redact(match)).name) for match in matches]
-                for match, target in zip(matches, found, strict=True):
-                    if target.suffix == ".zarr":
-                        fs.get(match, str(target), recursive=True)
-                    else:
-                        fs.get_file(match, str(target))
-        except FileNotFoundError:
-            found = []
-        except Exception as error:  # Each back end has its own exception classes.
-            raise ServiceError(
-                f"Cannot fetch {origin.name} from {_hosts_only(origin.url)} ({_hosts_only(str(error))}); check the "
-                "address, or try later."
-            ) from None
-        if not found:
-            raise InputError(
-                f"The source {origin.name} has no file at {_hosts_only(origin.url)}; correct its URL or, for the "
-                "reference data, set OCEANCARBON_REFERENCE_DATA to their folder."
-            )
-        if len({file.name for file in found}) < len(found):
-            raise InputError(f"The files of {origin.name} must have different names; narrow the pattern.")
+    """The source's files on this machine's disk, outside any store."""
+    from oceancarbon.store.providers.files import listed_addresses
+
+    if origin.is_plain:
+        found = [Path(address.urls[0]) for address in listed_addresses(origin)]
+        if not (found and all(file.exists() for file in found)):
+            raise origin.not_found()
         yield found
+        return
+    with tempfile.TemporaryDirectory(prefix="oceancarbon-") as scratch:
+        store = Store.at(scratch)
+        with stage(store, origin).files(store) as files:
+            yield files
 
 
 def check_present(origin: Origin) -> None:
-    """Report a missing local file before any service starts. A remote one would have to be downloaded."""
-    if origin.is_local:
-        with fetch(origin):
-            pass
+    """Report a missing local file before any service starts."""
+    if origin.is_local and not origin.layout.reduce:
+        from oceancarbon.store.providers.files import listed_addresses
+
+        found = [any(Path(url).exists() for url in address.urls) for address in listed_addresses(origin)]
+        if not (found and (any if origin.is_series else all)(found)):
+            raise origin.not_found()
 
 
 def provenance(sources: Collection[Staged]) -> dict[str, Any]:
@@ -194,27 +156,45 @@ def provenance(sources: Collection[Staged]) -> dict[str, Any]:
     }
 
 
+def deliver(store: Store, origin: Origin, run: Run | None = None) -> Delivery:
+    """Bring what is new or revised to the store. Without `run`, months are reduced in this process."""
+    # Imported here, so that reading a configuration loads neither requests nor xarray.
+    if not _is_reduced(origin):
+        from oceancarbon.store.providers.files import deliver_files
+
+        return deliver_files(store, origin)
+    if isinstance(origin.layout.reduce, WindMoments):
+        from oceancarbon.store.providers.wind import deliver_moments
+
+        def here(_: str, pieces: Sequence[Piece]) -> list[Result]:
+            return [piece.work(store, piece.folder) for piece in pieces]
+
+        return deliver_moments(store, origin, origin.layout.reduce, run or here)
+    from oceancarbon.store.providers.subset import deliver_subset
+
+    return deliver_subset(store, origin, origin.layout.reduce or Subset(kind="subset"))
+
+
 def stage(store: Store, origin: Origin) -> Staged:
-    """Copy the source to the store, unless the same bytes are there already."""
-    with fetch(origin) as found:
-        parts, sha256 = dict[str, Path](), {}
-        for item in found:
-            inside = sorted(file for file in item.rglob("*") if file.is_file()) if item.is_dir() else [item]
-            named = {file.relative_to(item.parent).as_posix(): file for file in inside}
-            sums = {name: _sha256(file) for name, file in named.items()}
-            sha256[item.name] = digest(sums) if item.is_dir() else sums[item.name]
-            parts |= named
-        folder = f"inputs/{digest(sha256)}"
-        if not store.exists(f"{folder}.json"):
-            for name, file in parts.items():
-                store.upload(file, f"{folder}/{name}")
-            store.write_json(f"{folder}.json", sha256)
-    return Staged(origin.name, folder, sha256, origin.credit, origin.simulated)
+    """Copy the source to the store, but for what is there already."""
+    return deliver(store, origin).staged
 
 
-def _sha256(file: Path) -> str:
-    try:
-        with file.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
-    except OSError as error:
-        raise InputError(f"Cannot read {file}: {error.strerror}. Check its permissions.") from None
+def stage_all(
+    store: Store,
+    sources: Iterable[Source],
+    catalog: str | None,
+    say: Callable[[str], object],
+    run: Run | None = None,
+    since: str | None = None,
+) -> dict[str, Staged]:
+    """By `Source.key`. `say` gets a line on each."""
+    distinct = {source.key: source for source in sources}
+    origins = dict(zip(distinct, locate(distinct.values(), catalog, since), strict=True))
+    staged = {}
+    # Reductions can take hours, so a wrong address elsewhere should show first.
+    for key in sorted(origins, key=lambda key: _is_reduced(origins[key])):
+        delivery = deliver(store, origins[key], run)
+        say(str(delivery))
+        staged[key] = delivery.staged
+    return {key: staged[key] for key in origins}
