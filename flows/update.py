@@ -12,7 +12,7 @@ def update(config: SurfaceConfig, store: str, ray: str | None = None, workers: i
     """Bring the product `surface` in `store` up to date."""
     with job("surface", store, ray, workers) as (pool, draft):
         previous = Previous.read(pool.store, draft.previous_folder)
-        staged = stage_sources(pool.store, config.sources(), config.catalog)
+        staged = stage_sources(pool.store, config.sources(), config.catalog, pool, config.since)
         inputs = ingest(pool, config, staged)
         plan = Plan(config, inputs, train(pool, config, inputs, previous), previous)
         if previous and not plan.brings_news(staged):

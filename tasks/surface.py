@@ -10,7 +10,13 @@ from oceancarbon.store.products import Draft
 from oceancarbon.store.sources import Staged, provenance
 from oceancarbon.surface.config import SurfaceConfig
 from oceancarbon.surface.drivers import freeze_drivers
-from oceancarbon.surface.ingest import ingest_driver, ingest_geography, ingest_observations
+from oceancarbon.surface.ingest import (
+    ingest_driver,
+    ingest_geography,
+    ingest_observations,
+    join_files,
+    regrid_file,
+)
 from oceancarbon.surface.inputs import Ingested, Inputs
 from oceancarbon.surface.model import ModelRecord, check_folds, model_basis, model_folder
 from oceancarbon.surface.plan import Plan, Previous
@@ -41,7 +47,17 @@ def ingest(workers: Workers, config: SurfaceConfig, staged: dict[str, Staged]) -
         "observations", ingest_observations, config.observations, staged[config.observations.key]
     )
     sources = config.drivers.named()
-    fields = [piece("driver", ingest_driver, name, source, staged[source.key]) for name, source in sources]
+    fields, files = [], []
+    for name, source in sources:
+        whole = staged[source.key]
+        if len(whole.sha256) == 1:
+            fields.append(piece("driver", ingest_driver, name, source, whole))
+        else:
+            parts = [piece("regrid", regrid_file, name, source, file) for file in whole.each()]
+            fields.append(piece("driver", join_files, name, source, whole, [part.folder for part in parts]))
+            files += parts
+    if files:
+        workers.run("Regrid files", files)
     stations = {
         name: piece("station", ingest_station, station, staged[station.key])
         for name, station in config.stations.items()
@@ -61,8 +77,10 @@ def ingest(workers: Workers, config: SurfaceConfig, staged: dict[str, Staged]) -
         observed["on_land"],
         drivers,
         {name: station.folder for name, station in stations.items()},
+        config.due_month(),
+        config.late_limits(),
     )
-    inputs.months(config.through)  # Refuse a month without drivers before any training.
+    inputs.months(config.through)  # Refuse a stale driver before any training.
     return inputs
 
 

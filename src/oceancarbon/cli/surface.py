@@ -26,7 +26,7 @@ def update(
     config
         The job's YAML file.
     through
-        The last month, as 2020-08. Without it, the last that has SST and xCO2.
+        The last month, as 2020-08. Without it, the last that is due.
     """
     from oceancarbon.settings import load_config
     from oceancarbon.surface.config import SurfaceConfig

@@ -14,6 +14,7 @@ from oceancarbon.errors import InputError
 from oceancarbon.readers.files import format_of, is_cut_short, naming, unpacked
 from oceancarbon.readers.indices import read_index
 from oceancarbon.readers.names import canonical_name
+from oceancarbon.readers.options import DateOrder
 from oceancarbon.readers.units import FILL_VALUES, HUGE, PLAUSIBLE, SMALL_FILL_VALUES, UNITS, convert
 
 _SLAB_VALUES = 8_000_000
@@ -83,24 +84,29 @@ def _without_fill_values(given: np.ndarray) -> np.ndarray:
 
 @contextmanager
 def open_field(
-    path: Path, name: str, variable: str | None = None, units: str | None = None
+    path: Path,
+    name: str,
+    variable: str | None = None,
+    units: str | None = None,
+    date_order: DateOrder | None = None,
 ) -> Iterator[Field]:
     """Our variable `name` from NetCDF, Zarr or, for xCO2, NOAA's table of latitude bands.
 
-    A variable that we do not know keeps its unit, and may be a climate index: a table of one value a month.
+    A variable that we do not know keeps its unit. It, and xCO2, may be a table of one value a month.
     `variable` is its name in the file, where ours and the known spellings fail. `units` overrides the file's.
     """
     if name == "xco2" and {".txt", ".dat"} & set(path.suffixes):
         yield _read_boundary_layer(path)
         return
-    if name not in (*UNITS, "region"):
+    if name == "xco2" or name not in (*UNITS, "region"):
         with naming(path.name):
-            index = read_index(path, variable or name) if format_of(path) in ("text", "parquet") else None
+            is_table = format_of(path) in ("text", "parquet")
+            index = read_index(path, variable or name, date_order) if is_table else None
         if index is not None:
             dates, values = index
             everywhere = np.tile(values[:, None, None], (1, 2, 1))
             data = xr.DataArray(everywhere, {"lat": [-45.0, 45.0], "lon": [0.0]}, ("step", "lat", "lon"))
-            yield Field(name, path.name, data, "1", dates)
+            yield Field(name, path.name, data, units or UNITS.get(name, "1"), dates)
             return
     with _open_whole(path) as dataset:
         data = dataset[_choose_variable(dataset, name, variable, path.name)]

@@ -1,9 +1,12 @@
 """From any rectilinear grid to ours."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
+
+from oceancarbon.errors import InputError
 
 EARTH_RADIUS_M = 6_371_000.0
 _COLUMNS_AT_ONCE = 1440
@@ -58,9 +61,17 @@ class Regridder:
 
     def __call__(self, field: np.ndarray) -> np.ndarray:
         """One (lat, lon) map on our grid, NaN where the source has nothing."""
+        return _ratio(*self.sums(field))
+
+    def sums(self, field: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The weighted sum of the values in each of our cells, and the sum of their weights."""
         valid = np.isfinite(field) & self._wet
-        with np.errstate(invalid="ignore"):
-            return (self._spread(np.where(valid, field, 0)) / self._spread(valid)).astype(np.float32)
+        return self._spread(np.where(valid, field, 0)), self._spread(valid)
+
+    @property
+    def coverage(self) -> np.ndarray:
+        """The share of each of our cells that lies within the source's grid."""
+        return np.outer(self._rows.coverage, self._columns.coverage)
 
     def _spread(self, field: np.ndarray) -> np.ndarray:
         # In strips, since the product copies its operand as float64: 2 GB for relief of one arc minute.
@@ -72,6 +83,37 @@ class Regridder:
         rows, columns = self._rows.overlap, self._columns.overlap
         covered = np.outer(rows.sum(axis=1), columns.sum(axis=1)) > 0
         return np.where(covered, field[np.ix_(rows.argmax(axis=1), columns.argmax(axis=1))], np.nan)
+
+
+def _ratio(total: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    with np.errstate(invalid="ignore"):
+        return (total / weight).astype(np.float32)
+
+
+def join_tiles(tiles: Iterable[tuple[Regridder, np.ndarray]], label: str) -> np.ndarray:
+    """One map from several that each hold a part of it. They may share their edges."""
+    sums: np.ndarray | float = 0.0
+    for regrid, field in tiles:
+        total, weight = regrid.sums(field)
+        sums = sums + np.stack([total, weight, np.where(weight > 0, regrid.coverage, 0)])
+    total, weight, coverage = np.asarray(sums)
+    if (coverage > 1.99).sum() > (coverage > 0).sum() / 2:
+        raise InputError(
+            f"The files of {label} are no tiles, as they cover the same places; narrow the pattern."
+        )
+    return _ratio(total, weight)
+
+
+def join_labels(tiles: Iterable[tuple[Regridder, np.ndarray]], label: str) -> np.ndarray:
+    """Likewise for codes, with NaN for none. On an edge, the tile that covers more of the cell wins."""
+    codes, best = np.array(np.nan), np.array(0.0)
+    for regrid, field in tiles:
+        picked = regrid.pick(field)
+        share = np.where(np.isfinite(picked), regrid.coverage, 0)
+        if ((share > 0.99) & (best > 0.99) & (picked != codes)).any():
+            raise InputError(f"The files of {label} put one place in two regions; narrow the pattern.")
+        codes, best = np.where(share > best, picked, codes), np.maximum(share, best)
+    return codes
 
 
 class _Axis:
@@ -97,6 +139,8 @@ class _Axis:
         end = np.minimum(high, target[:, None] + step / 2)
         length = end - start if periodic else np.sin(np.radians(end)) - np.sin(np.radians(start))
         weights = overlap = np.where(end - start > 1e-3 * min(step, spacing), length, 0)
+        edges = np.sin(np.radians(target[:, None] + [-step / 2, step / 2]))
+        self.coverage = overlap.sum(axis=1) / (step if periodic else edges[:, 1] - edges[:, 0])
         if spacing > 1.001 * step:
             below = np.clip(np.searchsorted(centres, target) - 1, 0, len(gaps) - 1)
             share = np.clip((target - centres[below]) / gaps[below], 0, 1)

@@ -5,22 +5,21 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from oceancarbon.readers.options import DateOrder
 from oceancarbon.readers.table_source import TableSource
 from oceancarbon.seawater.flux import DEFAULT_LAW, TRANSFER_LAWS
 from oceancarbon.settings import Settings
+from oceancarbon.store.providers.origins import UPSTREAM
+from oceancarbon.store.providers.periods import Month, last_ended_month
 from oceancarbon.store.sources import CatalogName, Source
+from oceancarbon.surface.inputs import NEEDED_EVERY_MONTH
 from oceancarbon.surface.methods import AnyMethod, Blend
 
-
-def parse_month(given: object) -> str:
-    """`2020-08`, from that or from `2020-8`, `2020/08` or a date in the month."""
-    match = re.fullmatch(r"(\d{4})[-/](0?[1-9]|1[0-2])(?:[-/]\d\d?)?", str(given).strip())
-    if match is None:
-        raise ValueError(f"{str(given)!r} is not a month; write it as 2020-08")
-    return f"{match[1]}-{int(match[2]):02d}"
-
-
-Month = Annotated[str, BeforeValidator(parse_month)]
+LATE_MONTHS = {"sst": 1, "xco2": 24, "ice": 3, "wind_moment2": 3, "wind": 3, "slp": 3, "chl": 12}
+"""How long each driver may be carried, a little over its provider's usual delay."""
+USUAL_LATE_MONTHS = 6
+DUE_AFTER_DAYS = 7
+"""ERA5's preliminary data take about so long."""
 
 
 class ObservationSource(TableSource):
@@ -51,6 +50,7 @@ class DriverSource(GriddedSource):
     climatology: bool = Field(
         False, description="Average a dated file by calendar month, for use in every year."
     )
+    date_order: DateOrder | None = Field(None, description="Of an index whose dates are like 03/04/2015.")
 
 
 class RegionSource(GriddedSource):
@@ -70,11 +70,11 @@ class RegionSource(GriddedSource):
         return names
 
 
-def _as_list(given: Any) -> Any:
+def as_list(given: Any) -> Any:
     return given if isinstance(given, list | tuple) else [given]
 
 
-DriverSources = Annotated[list[DriverSource], BeforeValidator(_as_list)]
+DriverSources = Annotated[list[DriverSource], BeforeValidator(as_list)]
 _TAKEN_NAMES = re.compile(
     r"time|year|month|lat|lon|cell|fold|count|region|elevation|[fp]co2|(sin|cos|x)_.*"
     r"|.*_(anomaly|mean|season|range|tendency|seen)"
@@ -175,7 +175,18 @@ class CheckSettings(Settings):
 class SurfaceConfig(Settings):
     catalog: CatalogName | None = None
     first_year: int = Field(ge=1950, le=2200, description="The product starts in its January.")
-    through: Month | None = Field(None, description="The last month. By default the last with SST and xCO2.")
+    through: Month | None = Field(None, description="The last month. By default the one that is due.")
+    due_after_days: int | None = Field(
+        None,
+        ge=0,
+        le=366,
+        description="A month is due so long after its end. Without it: 7 with the catalog `upstream`, and otherwise "
+        "when it has SST.",
+    )
+    late_months: dict[str, Annotated[int, Field(ge=0, le=120)] | None] = Field(
+        default_factory=dict,
+        description="By driver, how long it may be carried. null for a record that has ended: its climatology is used.",
+    )
     resolution: float = Field(1.0, ge=0.25, le=10, description="Degrees.")
     observations: ObservationSource
     elevation: GriddedSource
@@ -200,7 +211,29 @@ class SurfaceConfig(Settings):
             raise ValueError(f"the law {self.flux.law} has a linear term; add the driver `wind`")
         if self.through and int(self.through[:4]) < self.first_year:
             raise ValueError(f"through is {self.through}, before first_year; give a later month")
+        drivers = sorted({name for name, _ in self.drivers.named()})
+        for name, months in self.late_months.items():
+            if name not in drivers:
+                raise ValueError(f"late_months names {name!r}; the drivers are {', '.join(drivers)}")
+            if months is None and name in NEEDED_EVERY_MONTH:
+                raise ValueError(f"no climatology can stand in for {name}; give its late_months a number")
         return self
+
+    @property
+    def since(self) -> str:
+        """The first month that is wanted of a series."""
+        return f"{self.first_year}-01"
+
+    def due_month(self) -> str | None:
+        """By the calendar. None for a job that follows its SST instead."""
+        if self.due_after_days is None:
+            return last_ended_month(DUE_AFTER_DAYS) if self.catalog == UPSTREAM else None
+        return last_ended_month(self.due_after_days)
+
+    def late_limits(self) -> dict[str, int]:
+        """Of the drivers that are carried when they are late."""
+        limits = {name: LATE_MONTHS.get(name, USUAL_LATE_MONTHS) for name, _ in self.drivers.named()}
+        return {name: months for name, months in (limits | self.late_months).items() if months is not None}
 
     def gridded_sources(self) -> list[tuple[str, GriddedSource]]:
         """Each with our name for the variable that it supplies."""

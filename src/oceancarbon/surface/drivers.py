@@ -1,7 +1,7 @@
 """Driver fields without gaps: sources spliced, and the rest filled and flagged.
 
 Offsets and climatologies are computed once and frozen with the model, so a month's fields depend only on
-that month's data.
+that month's data, or on the last data of a driver that is late.
 """
 
 from collections.abc import Iterable
@@ -15,9 +15,10 @@ from oceancarbon.readers.units import PLAUSIBLE
 from oceancarbon.store.formats import read_arrays, write_arrays
 from oceancarbon.store.location import Store
 from oceancarbon.store.pieces import Result
+from oceancarbon.store.providers.periods import month_range, months_between
 from oceancarbon.store.shards import read_year
 from oceancarbon.surface.geography import Geography
-from oceancarbon.surface.inputs import NEEDED_EVERY_MONTH, Ingested, Inputs
+from oceancarbon.surface.inputs import NEEDED_EVERY_MONTH, RECENT_YEARS, Ingested, Inputs, recent_months
 
 FLAG_BITS = {
     name: 1 << bit
@@ -41,6 +42,8 @@ class DriverYear:
     values: Arrays
     filled: np.ndarray
     from_climatology: np.ndarray
+    carried: tuple[int, ...] = (0,) * 12
+    """For each month, since it is the same in every cell."""
 
 
 class _Mean:
@@ -59,6 +62,10 @@ class _Mean:
     def overall(self) -> np.ndarray:
         count = self.count.sum(axis=0)
         return (self.total.sum(axis=0) / np.where(count, count, np.nan)).astype(np.float32)
+
+
+def _within_range(name: str, values: np.ndarray) -> np.ndarray:
+    return values if name in LOGARITHMIC or name not in PLAUSIBLE else values.clip(*PLAUSIBLE[name])
 
 
 class DriverFields:
@@ -81,19 +88,57 @@ class DriverFields:
     def year(self, year: int) -> DriverYear:
         values: Arrays = {}
         filled, from_climatology = np.zeros((2, 12, self._cells), np.int16)
+        carried = np.zeros(12, np.int16)
+        late = self._inputs.carried(month_range(f"{year}-01", f"{year}-12"))
         for name in self._inputs.drivers:
             field = self._spliced(name, year)
             missing, bit = np.isnan(field), np.int16(FLAG_BITS.get(name, FLAG_BITS["other"]))
+            steps = [int(month[5:]) - 1 for month in late.get(name, ())]
             if name in NEEDED_EVERY_MONTH:
                 for month in np.flatnonzero(~missing.all(axis=1)):
                     field[month] = self.geography.fill_from_neighbours(field[month])
+                missing[steps] = False
                 filled |= missing * bit
             else:
                 field = np.where(missing, self.climatology(name), field)
                 from_climatology |= missing * bit
                 filled |= (missing & self._frozen[f"{name}.filled"]) * bit
+            if steps:
+                field[steps] = self._extend_xco2(late[name]) if name == "xco2" else self._carry(name)[steps]
+                carried[steps] |= bit
             values[name] = field
-        return DriverYear(values, filled, from_climatology)
+        return DriverYear(values, filled, from_climatology, tuple(carried.tolist()))
+
+    def _carry(self, name: str) -> np.ndarray:
+        """Each calendar month's climatology plus the driver's last anomaly, which is 0 where that month had a gap."""
+        last, usual = self._inputs.last_months[name], self.climatology(name)
+        step = int(last[5:]) - 1
+        anomaly = self._spliced(name, int(last[:4]))[step] - usual[step]
+        return _within_range(name, usual + np.nan_to_num(anomaly))
+
+    def _extend_xco2(self, months: list[str]) -> np.ndarray:
+        """The same month of its last twelve, plus its recent global growth for each year since.
+
+        An anomaly from the climatology would leave out the growth.
+        """
+        last = self._inputs.last_months["xco2"]
+        span = recent_months(last)
+        years = np.concatenate(
+            [self._spliced("xco2", year) for year in range(int(span[0][:4]), int(last[:4]) + 1)]
+        )
+        recent = years[int(span[0][5:]) - 1 :][: len(span)]
+        rises = np.ma.masked_invalid(recent[12:] - recent[:-12])
+        growth = (
+            float(np.ma.average(rises.mean(axis=0), weights=self.geography.area)) if rises.count() else 0.0
+        )
+        ahead = (divmod(months_between(last, month) - 1, 12) for month in months)
+        extended = [recent[step - 12] + (years_ahead + 1) * growth for years_ahead, step in ahead]
+        return np.stack(
+            [
+                self.geography.fill_from_neighbours(cells) if np.isfinite(cells).any() else cells
+                for cells in extended
+            ]
+        )
 
     def _read(self, name: str, source: Ingested, year: int = 0) -> np.ndarray:
         """One year of one source; NaN where it has nothing."""
@@ -117,7 +162,7 @@ class DriverFields:
         for number, source in list(enumerate(self._inputs.series(name)))[from_source:]:
             values = self._read(name, source, year) + self._frozen.get(f"{name}.offset.{number}", 0)
             np.copyto(field, values, where=np.isfinite(values))
-        return field if name in LOGARITHMIC or name not in PLAUSIBLE else field.clip(*PLAUSIBLE[name])
+        return _within_range(name, field)
 
     def freeze(self, name: str) -> None:
         """Add the offsets and the climatology of `name`. Ice needs that of SST."""
@@ -146,6 +191,9 @@ class DriverFields:
         source, *later = self._inputs.series(name)[number:]
         shared = {month for other in later for month in other.months or ()} & set(source.months or ())
         years = sorted({int(month[:4]) for month in shared})
+        if name == "xco2" and shared and max(source.months or ()) > max(shared):
+            # It extends the later sources, and the gap between the hemispheres has been widening.
+            years = years[-RECENT_YEARS:]
         difference = _Mean(
             (self._spliced(name, year, number + 1) - self._read(name, source, year) for year in years),
             self._cells,

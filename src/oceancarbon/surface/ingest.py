@@ -3,6 +3,8 @@
 import hashlib
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +12,12 @@ import pandas as pd
 import xarray as xr
 
 from oceancarbon.errors import InputError
-from oceancarbon.readers.grids import open_field
-from oceancarbon.readers.regrid import Grid, Regridder
+from oceancarbon.readers.grids import Field, open_field
+from oceancarbon.readers.regrid import Grid, Regridder, join_labels, join_tiles
 from oceancarbon.readers.socat import read_observations
 from oceancarbon.readers.units import UNITS
-from oceancarbon.store.formats import read_parquet, write_parquet
-from oceancarbon.store.location import Store
+from oceancarbon.store.formats import read_arrays, read_parquet, write_arrays, write_parquet
+from oceancarbon.store.location import CONCURRENT_REQUESTS, Store
 from oceancarbon.store.pieces import Result
 from oceancarbon.store.shards import encode_shard, shard_path, write_frame
 from oceancarbon.store.sources import Staged, check_present, fetch, locate
@@ -33,13 +35,18 @@ from oceancarbon.surface.rows import OWN, select_observations
 
 def inspect_local_sources(config: SurfaceConfig) -> None:
     """Find a missing file, variable or unit in a second or two, before any service starts."""
-    origins, tables = locate(config.sources(), config.catalog), 1 + len(config.stations)
-    for origin in origins[:tables]:
+    origins, tables = locate(config.sources(), config.catalog, config.since), 1 + len(config.stations)
+    for origin in origins:
         check_present(origin)
     for (name, source), origin in zip(config.gridded_sources(), origins[tables:], strict=True):
-        if origin.is_local:
-            with fetch(origin) as files, open_field(files[0], name, source.variable, source.units) as field:
+        if origin.is_plain:
+            with fetch(origin) as files, _open(files[0], name, source) as field:
                 next(field.maps())
+
+
+def _open(file: Path, name: str, source: GriddedSource) -> AbstractContextManager[Field]:
+    date_order = source.date_order if isinstance(source, DriverSource) else None
+    return open_field(file, name, source.variable, source.units, date_order)
 
 
 def _fingerprint(*arrays: np.ndarray) -> str:
@@ -53,16 +60,21 @@ def ingest_geography(
     store: Store,
     folder: str,
 ) -> Result:
-    def read_map(name: str, source: GriddedSource, staged: Staged) -> np.ndarray:
-        with staged.files(store) as files, open_field(files[0], name, source.variable, source.units) as field:
-            regrid = Regridder(field.lat, field.lon, grid)
-            return (regrid.pick if name == "region" else regrid)(next(field.maps()))
+    def maps(name: str, source: GriddedSource, staged: Staged) -> Iterator[tuple[Regridder, np.ndarray]]:
+        with staged.files(store) as files:
+            for file in files:
+                with _open(file, name, source) as field:
+                    yield Regridder(field.lat, field.lon, grid), next(field.maps())
 
     region = None
     if regions:
-        codes = read_map("region", *regions)
-        region = np.where(np.isin(codes, list(regions[0].names)), codes, 0)
-    geography = Geography.from_maps(read_map("elevation", *elevation), region)
+        codes = list(regions[0].names)
+        named = (
+            (regrid, np.where(np.isin(values, codes), values, np.nan))
+            for regrid, values in maps("region", *regions)
+        )
+        region = np.nan_to_num(join_labels(named, regions[1].name))
+    geography = Geography.from_maps(join_tiles(maps("elevation", *elevation), elevation[1].name), region)
     geography.save(store, folder)
     return {"content": _fingerprint(geography.ocean, geography.elevation, geography.region)}
 
@@ -73,7 +85,9 @@ def ingest_observations(
     """One row for each observed ocean cell and month, with `cell`, its place in the vector of ocean cells."""
     geography = Geography.load(store, geography_folder)
     with staged.files(store) as files:
-        table = pd.concat(read_observations(file, geography.grid.resolution, source.reading) for file in files)
+        table = pd.concat(
+            read_observations(file, geography.grid.resolution, source.reading) for file in files
+        )
         if table.duplicated(["time", "lat", "lon"]).any():
             raise InputError(
                 f"Several files of {staged.name} observe the same cell and month; join them into one."
@@ -108,11 +122,77 @@ def ingest_driver(
     """
     geography = Geography.load(store, geography_folder)
     with staged.files(store) as files:
-        steps = list(_regridded_steps(files, name, source, geography))
+        by_file = {file.name: _regrid(file, name, source, geography) for file in files}
+    return _write_field(geography, name, source, staged, by_file, store, folder)
+
+
+def regrid_file(
+    geography_folder: str, name: str, source: DriverSource, staged: Staged, store: Store, folder: str
+) -> Result:
+    """One file of a source that has several, so that the others need not be read when it changes."""
+    with staged.files(store) as [file]:
+        regridded = _regrid(file, name, source, Geography.load(store, geography_folder))
+    write_arrays(store, f"{folder}/steps.npz", regridded)
+    return {}
+
+
+def join_files(
+    geography_folder: str,
+    name: str,
+    source: DriverSource,
+    staged: Staged,
+    regridded: list[str],
+    store: Store,
+    folder: str,
+) -> Result:
+    """As `ingest_driver`, from the folders that `regrid_file` wrote."""
+    with ThreadPoolExecutor(CONCURRENT_REQUESTS) as pool:
+        arrays = pool.map(lambda part: read_arrays(store, f"{part}/steps.npz"), regridded)
+        by_file = dict(zip(staged.sha256, arrays, strict=True))
+    return _write_field(Geography.load(store, geography_folder), name, source, staged, by_file, store, folder)
+
+
+def _regrid(file: Path, name: str, source: DriverSource, geography: Geography) -> dict[str, np.ndarray]:
+    """`cells` has a row for each step, and `months` its date or NaT."""
+    with _open(file, name, source) as field:
+        regrid = Regridder(field.lat, field.lon, geography.grid, geography.ocean)
+        cells = np.empty((len(field.data), len(geography.area)), np.float32)
+        for step, values in enumerate(field.maps()):
+            cells[step] = regrid(values)[geography.ocean]
+        return {
+            "cells": cells,
+            "months": np.full(len(cells), "NaT", "datetime64[M]") if field.months is None else field.months,
+        }
+
+
+def _in_order(by_file: dict[str, dict[str, np.ndarray]]) -> Iterator[tuple[np.datetime64, np.ndarray]]:
+    # Undated files are the months of a climatology, and only their names say which.
+    numbers = {file: tuple(map(int, re.findall(r"\d+", file))) for file in by_file}
+    for file in sorted(by_file, key=numbers.__getitem__):
+        months = by_file[file]["months"]
+        if np.isnat(months).any() and len(set(numbers.values())) < len(by_file):
+            raise InputError(f"{file} has no date; put its month's number in each file's name.")
+        yield from zip(months, by_file[file]["cells"], strict=True)
+
+
+def _write_field(
+    geography: Geography,
+    name: str,
+    source: DriverSource,
+    staged: Staged,
+    by_file: dict[str, dict[str, np.ndarray]],
+    store: Store,
+    folder: str,
+) -> Result:
+    steps = list(_in_order(by_file))
     if not any(np.isfinite(cells).any() for _, cells in steps):
         raise InputError(f"{staged.name} holds no value of {name} at sea; check `variable`.")
-    dated = {month: cells for month, cells in steps if month is not None}
-    if len(dated) < len(steps) and (dated or len(steps) not in (1, 12)):
+    dated = {month: cells for month, cells in steps if not np.isnat(month)}
+    # A server that is asked for a month that it lacks may send its neighbour again.
+    agree = all(
+        month in dated and np.array_equal(dated[month], cells, equal_nan=True) for month, cells in steps
+    )
+    if not (agree if dated else len(steps) in (1, 12)):
         raise InputError(
             f"The files of {staged.name} repeat a month, or mix dated and undated maps; narrow the pattern."
         )
@@ -139,20 +219,6 @@ def ingest_driver(
     )
     write_frame(store, f"{folder}/field.zarr", frame, [(name, np.float32, {"units": UNITS.get(name, "1")})])
     return result
-
-
-def _regridded_steps(
-    files: list[Path], name: str, source: DriverSource, geography: Geography
-) -> Iterator[tuple[np.datetime64 | None, np.ndarray]]:
-    # Undated files are the months of a climatology, and only their names say which.
-    numbers = {file: tuple(map(int, re.findall(r"\d+", file.name))) for file in files}
-    for file in sorted(files, key=numbers.__getitem__):
-        with open_field(file, name, source.variable, source.units) as field:
-            if field.months is None and len(set(numbers.values())) < len(files):
-                raise InputError(f"{file.name} has no date; put its month's number in each file's name.")
-            regrid = Regridder(field.lat, field.lon, geography.grid, geography.ocean)
-            for step, values in enumerate(field.maps()):
-                yield None if field.months is None else field.months[step], regrid(values)[geography.ocean]
 
 
 def _calendar_means(dated: dict[np.datetime64, np.ndarray]) -> np.ndarray:

@@ -90,6 +90,7 @@ class YearOfMaps:
             "sss": sss,
             "driver_filled": drivers.filled[month],
             "driver_from_climatology": drivers.from_climatology[month],
+            "driver_carried": np.full(len(sst), drivers.carried[month]),
         }
 
     def _observation_count(self, store: Store, geography: Geography) -> np.ndarray:

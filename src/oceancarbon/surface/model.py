@@ -80,7 +80,7 @@ def model_basis(config: SurfaceConfig, inputs: Inputs) -> str:
 
 def model_folder(config: SurfaceConfig, inputs: Inputs) -> str:
     series = {name: [source.months for source in inputs.series(name)] for name in inputs.drivers}
-    return f"models/surface/{digest(model_basis(config, inputs), series)}"
+    return f"models/surface/{digest(model_basis(config, inputs), series, inputs.late_limits)}"
 
 
 def check_folds(config: SurfaceConfig, inputs: Inputs) -> None:

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-import numpy as np
-
 from oceancarbon.store.location import Store
 from oceancarbon.store.pieces import Piece, digest
+from oceancarbon.store.providers.periods import spans
 from oceancarbon.store.sources import Staged
 from oceancarbon.surface.chemistry import chemistry_key
 from oceancarbon.surface.config import SurfaceConfig
@@ -22,9 +21,7 @@ def _listed(months: list[str]) -> str:
     """Each month by name, or if they are many, each unbroken run of them."""
     if len(months) <= MAX_MONTHS_LISTED:
         return ", ".join(months) or "none"
-    counts = np.array(months, "datetime64[M]").astype(int)
-    runs = np.split(np.array(months), np.flatnonzero(np.diff(counts) > 1) + 1)
-    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 1 else run[0] for run in runs)
+    return spans(months)
 
 
 @dataclass(frozen=True)
@@ -88,6 +85,8 @@ class Plan:
         counts = ", ".join(f"{len(months)} {kind}" for kind, months in self.changes.items() if months)
         reused = self.previous is not None and self.previous.model.folder == self.model.folder
         span = f"{min(self.month_keys)} to {max(self.month_keys)}"
+        if late := self.inputs.carried(list(self.month_keys)):
+            span += f", with late {', '.join(sorted(late))} carried"
         return f"{span}; months: {counts or 'unchanged'}; model {'reused' if reused else 'trained'}"
 
     def pieces(self) -> list[Piece]:

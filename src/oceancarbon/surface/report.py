@@ -13,7 +13,9 @@ from oceancarbon.reports.page import Report, Section, Table
 from oceancarbon.store.checks import Check
 from oceancarbon.store.formats import read_parquet
 from oceancarbon.store.location import Store
+from oceancarbon.store.providers.periods import spans
 from oceancarbon.surface.geography import Geography
+from oceancarbon.surface.inputs import Ingested
 from oceancarbon.surface.plan import Plan
 from oceancarbon.surface.skill import BANDS
 from oceancarbon.surface.stations import COMPARED
@@ -61,6 +63,7 @@ def surface_report(
         sections=[
             _maps(product),
             _flux(metrics, plan),
+            _drivers(plan, metrics["carried"]),
             _skill(store, folder, plan, product),
             _trials(plan),
             *(_station(name, paired, metrics["stations"][name]) for name, paired in stations.items()),
@@ -140,6 +143,30 @@ def _flux(metrics: dict[str, Any], plan: Plan) -> Section:
                 (yearly + " ± " + yearly_error).tail(10),
                 "Uptake in PgC/yr in the last ten whole years; metrics.json has them all.",
             ),
+        ],
+    )
+
+
+def _drivers(plan: Plan, carried: dict[str, list[str]]) -> Section:
+    def extent(source: Ingested) -> str:
+        return f"{min(source.months)} to {max(source.months)}" if source.months else "climatology"
+
+    rows = {
+        name: {
+            "Sources": "; ".join(f"{source.name} ({extent(source)})" for source in sources),
+            "Carried": spans(carried.get(name, ())) or "no month",
+        }
+        for name, sources in plan.inputs.drivers.items()
+    }
+    return Section(
+        "Drivers",
+        [
+            "A late driver is carried by its climatology plus its last anomaly, and xCO2 by its last year plus its "
+            "growth. Such months are flagged in driver_carried, and revised when the data come; their uncertainty "
+            "does not allow for it."
+            if carried
+            else "No driver is carried.",
+            Table(pd.DataFrame.from_dict(rows, orient="index").rename_axis("Driver")),
         ],
     )
 

@@ -41,7 +41,8 @@ FIELDS = {
         "fugacity of CO2 in surface water",
         "uatm",
         "fugacity_of_carbon_dioxide_in_sea_water",
-        ancillary_variables="fco2_uncertainty observation_count driver_filled driver_from_climatology",
+        ancillary_variables="fco2_uncertainty observation_count driver_filled driver_from_climatology "
+        "driver_carried",
     ),
     "pco2": _described(
         "partial pressure of CO2 in surface water",
@@ -92,6 +93,7 @@ TALLIES = {
     "observation_count": _described("observations of fCO2 in the cell and month", "1"),
     "driver_filled": _driver_flags("drivers whose gap was filled from other cells or seasons"),
     "driver_from_climatology": _driver_flags("drivers taken from a climatology"),
+    "driver_carried": _driver_flags("late drivers, carried on from their last month until their data come"),
     "alkalinity_extrapolated": {
         "long_name": "salinity or temperature lies outside the range on which alkalinity was trained",
         "flag_values": [0, 1],

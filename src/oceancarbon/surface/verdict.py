@@ -25,6 +25,7 @@ def collect_metrics(plan: Plan, years: list[Result]) -> dict[str, Any]:
     }
     return {
         "changes": plan.changes,
+        "carried": plan.inputs.carried(list(plan.month_keys)),
         "observations_on_land": plan.inputs.observations_on_land,
         "holes": sum(year["holes"] for year in years),
         "fco2_range": [
