@@ -78,3 +78,43 @@ data:
     user_parameters: {}
     kwargs: {url: "{reference_data}/stations/BATS.csv"}
     metadata: {credit: "BATS surface bottles of the Scripps CO2 Program (Lueker et al. 1998)"}
+  levitus_monthly:
+    datatype: intake.readers.datatypes:HDF5
+    user_parameters: {}
+    kwargs: {url: "{reference_data}/interior/levitus94_monthly_4deg.nc"}
+    metadata: {credit: "Monthly temperature and salinity of Levitus and Boyer (1994), regridded for MITgcm"}
+  glodap_mapped:
+    datatype: intake.readers.datatypes:HDF5
+    user_parameters: {}
+    kwargs: {url: "{reference_data}/interior/glodapv2_2016b_mapped_5deg.nc"}
+    metadata: {credit: "GLODAPv2.2016b mapped fields (Lauvset et al. 2016), remapped by the FESOM team"}
+  takahashi:
+    datatype: intake.readers.datatypes:CSV
+    user_parameters: {}
+    kwargs: {url: "{reference_data}/surface/products/LDEO_GriddedCO2_month_flux_2006c.csv.gz"}
+    metadata: {credit: "Surface pCO2 climatology of Takahashi et al. (2009)"}
+  hot_profiles:
+    datatype: intake.readers.datatypes:CSV
+    user_parameters: {}
+    kwargs: {url: "{reference_data}/stations/hot_dogs/*_0_200m.txt"}
+    metadata: {credit: "Hawaii Ocean Time-series bottles, from HOT-DOGS"}
+  bats_pigments:
+    datatype: intake.readers.datatypes:CSV
+    user_parameters: {}
+    kwargs: {url: "{reference_data}/stations/bats_pigments.txt"}
+    metadata: {credit: "Bermuda Atlantic Time-series Study pigments, BIOS"}
+  cariaco:
+    datatype: intake.readers.datatypes:CSV
+    user_parameters: {}
+    kwargs: {url: "{reference_data}/stations/cariaco_niskin.csv"}
+    metadata: {credit: "CARIACO Ocean Time-Series (Muller-Karger, Astor and colleagues), distributed by BCO-DMO"}
+  papa:
+    datatype: intake.readers.datatypes:CSV
+    user_parameters: {}
+    kwargs: {url: "{reference_data}/stations/papa/*.csv"}
+    metadata: {credit: "Ocean Station Papa mooring, NOAA PMEL (Sutton et al. 2019)"}
+  cesm_climatology:
+    datatype: intake.readers.datatypes:HDF5
+    user_parameters: {}
+    kwargs: {url: "{reference_data}/surface/model/cesm_lens001_monthly_climatology_1deg.nc"}
+    metadata: {credit: "CESM Large Ensemble member 001 (NCAR; Kay et al. 2015), from the testbed of Gloege et al. (2021)"}

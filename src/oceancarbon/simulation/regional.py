@@ -5,6 +5,7 @@ docs/osse-inputs.md gives the source of each magnitude.
 """
 
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 
@@ -66,7 +67,7 @@ class RegionalOcean:
         for first in range(0, len(days), at_once):
             batch = self._state(days[first : first + at_once])
             if "pco2" in names:
-                water = {"temperature": batch["sst"], "salinity": batch["sss"]}
+                water: dict[str, Any] = {"temperature": batch["sst"], "salinity": batch["sss"]}
                 batch |= carbonate(dic=batch["dic"], alkalinity=batch["alkalinity"], outputs="pco2", **water)
             for name in names:
                 fields[name][first : first + at_once] = batch[name]
@@ -154,7 +155,7 @@ def _mean_dic() -> np.ndarray:
     """At `_ORIGINS`: what gives each zone the paper's mean pCO2, 362.85 µatm in the north and 371.78 in the south."""
     north, sst, sss = _water_mass(_ORIGINS)
     pco2 = 369.3 - 4.5 * north - 0.008 * _ORIGINS
-    water = {"alkalinity": _alkalinity(sst, sss), "temperature": sst, "salinity": sss}
+    water: dict[str, Any] = {"alkalinity": _alkalinity(sst, sss), "temperature": sst, "salinity": sss}
     return np.asarray(carbonate(pco2=pco2, outputs="dic", **water)["dic"], np.float32)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from oceancarbon.errors import InputError
+from oceancarbon.osse.platforms.files import takes_one_year
 from oceancarbon.osse.platforms.sampling import visits
 from oceancarbon.osse.platforms.settings import Float, FromFile, Mask, Platform
 from oceancarbon.osse.truth.layout import Layout, Truth
@@ -21,12 +22,18 @@ def check_platforms(
     seed: int,
     positions: Mapping[str, pd.DataFrame] | None = None,
 ) -> list[int]:
-    """The samples that each gives in the first member, before failures. A swept platform comes once for each value."""
+    """The samples that each gives in the first member, before failures; for a mask, in its sparsest year.
+
+    A swept platform comes once for each value.
+    """
     _check_periods(platforms, layout)
     blank, counts = Truth(layout, {}, 0, seed), []
     for name, platform in platforms:
         layout.require(platform.needs, f"the platform {name!r}")
-        count = _count(name, platform, blank, (positions or {}).get(name))
+        if isinstance(platform, Mask) and takes_one_year(layout.timeline):
+            count = _sparsest_year(name, platform, blank, (positions or {})[name])
+        else:
+            count = _count(name, platform, blank, (positions or {}).get(name))
         if not count:
             raise InputError(
                 f"The platform {name!r} takes no sample in the truth ({layout.description}); check its place, "
@@ -37,6 +44,18 @@ def check_platforms(
             _count(name, platform.changed(period=min(period, platform.period)), blank)
         counts.append(count)
     return counts
+
+
+def _sparsest_year(name: str, mask: Mask, blank: Truth, positions: pd.DataFrame) -> int:
+    counts = {
+        year: _count(name, mask, blank, rows) for year, rows in positions.groupby(positions["time"].dt.year)
+    }
+    if empty := [str(year) for year, count in counts.items() if not count]:
+        raise InputError(
+            f"The platform {name!r} takes no sample in the truth in {', '.join(empty)}, and members take one year "
+            "each; choose other `years`."
+        )
+    return min(counts.values())
 
 
 def _count(name: str, platform: Platform, blank: Truth, positions: pd.DataFrame | None = None) -> int:

@@ -11,9 +11,7 @@ from oceancarbon.osse.platforms.routes import Path
 from oceancarbon.osse.platforms.settings import FromFile, Mask, Platform, Track
 from oceancarbon.osse.truth.timeline import CLIMATOLOGICAL_YEAR, Timeline
 from oceancarbon.readers.grids import open_field
-from oceancarbon.readers.options import ReadOptions
 from oceancarbon.readers.socat import read_observations
-from oceancarbon.readers.tables import read_table
 from oceancarbon.simulation.variability import generator
 
 _POSITION = ["time", "lat", "lon"]
@@ -37,27 +35,24 @@ def read_positions(platform: Platform, paths: Sequence[File]) -> pd.DataFrame:
 
 
 def _read_track(track: Track, path: File) -> pd.DataFrame:
-    table = read_table(
-        path, columns=track.columns, units=track.units, date_order=track.date_order, decimal=track.decimal
-    )
+    table = track.file.read([path])
     if missing := [name for name in _POSITION if name not in table]:
         raise InputError(
             f"{path.name} has no column for {' and '.join(missing)} among {', '.join(map(str, table))}; name it in "
-            f"the platform, as in `columns: {{{missing[0]}: HEADING}}`."
+            f"its `file`, as in `columns: {{{missing[0]}: HEADING}}`."
         )
     blank = table[_POSITION].isna().any(axis=1)
     if blank.any() and track.off_ocean == "refuse":
         raise InputError(
-            f"{path.name}: {blank.sum():,} rows lack a time or position, first row {blank.argmax() + 1}; "
-            "complete them, or set `off_ocean: skip`."
+            f"{path.name}: data row {blank.argmax() + 1} lacks a time or position; complete it, or set "
+            "`off_ocean: skip` to drop such rows."
         )
     return table.assign(cruise=table.get("cruise", ""))[[*_POSITION, "cruise"]][~blank]
 
 
 def _read_mask(mask: Mask, path: File) -> pd.DataFrame:
     if mask.variable is None:
-        options = ReadOptions(mask.columns, mask.units, mask.date_order, mask.decimal)
-        return read_observations(path, options=options)[_POSITION]
+        return read_observations(path, options=mask.file.reading)[_POSITION]
     with open_field(path, "mask", mask.variable) as field:
         observed = [np.nonzero(values > 0) for values in field.maps()]
         months = field.months
@@ -95,6 +90,11 @@ def follow_track(track: Track, positions: pd.DataFrame, timeline: Timeline) -> l
     return paths
 
 
+def takes_one_year(timeline: Timeline) -> bool:
+    """All of a mask's years at once would sample a truth of one year far too densely."""
+    return timeline.span <= 366
+
+
 def mask_year(positions: pd.DataFrame, seed: int, member: int) -> int:
     """Members take the mask's years in a shuffled order, and each year once before any comes again."""
     years = generator(seed, "years of the mask", 0).permutation(positions["time"].dt.year.unique())
@@ -104,7 +104,7 @@ def mask_year(positions: pd.DataFrame, seed: int, member: int) -> int:
 def follow_mask(positions: pd.DataFrame, timeline: Timeline, year: int, rng: np.random.Generator) -> Path:
     """Each cell is seen at one random time of its month. A truth of a year or less takes only the mask's `year`."""
     time = positions["time"]
-    if timeline.span <= 366:
+    if takes_one_year(timeline):
         positions = positions[time.dt.year == year]
         month = positions["time"].dt.month.to_numpy()
         years = timeline.year[0] + (month < timeline.month[0])

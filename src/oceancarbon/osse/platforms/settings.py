@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from oceancarbon.errors import InputError
 from oceancarbon.osse.truth.settings import Box, Latitude, Longitude, Point, Years, as_list
-from oceancarbon.readers.options import DateOrder, DecimalMark
+from oceancarbon.readers.table_source import TableSource
 from oceancarbon.settings import Settings
 from oceancarbon.store.sources import Source
 
@@ -123,12 +123,8 @@ class Saildrone(Instrument):
 
 
 class FromFile(Instrument):
-    file: Source
+    file: TableSource
     number: int = Field(default=1, ge=1, le=1)
-    columns: dict[str, str] = Field(default_factory=dict)
-    units: dict[str, str] = Field(default_factory=dict)
-    date_order: DateOrder | None = None
-    decimal: DecimalMark | None = None
 
     @property
     def source(self) -> Source:

@@ -99,6 +99,8 @@ class ModelTruth(Zoned):
     """Where in its period a step is dated, for files without time bounds."""
     thin: int = Field(default=1, ge=1)
     """Keep one row and one column in so many."""
+    stage: bool = False
+    """Copy the files to the store first, for workers that cannot reach them."""
     xco2: float | None = Field(default=None, ge=150, le=2500)
     """A constant in ppm, for output without the air's CO2."""
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from oceancarbon.osse.truth.layout import Layout, Truth
 from oceancarbon.osse.truth.settings import GlobalTruth, ModelTruth, RegionalTruth, TruthSettings
+from oceancarbon.store.location import Store
 from oceancarbon.store.pieces import digest
 
 _LAYOUTS_KEPT = 4
@@ -52,8 +53,10 @@ class TruthSource:
         return self.ocean.provenance()
 
 
-def open_truth(settings: TruthSettings, catalog: str | None = None) -> TruthSource:
-    """Finds a model's files, but reads and copies none."""
+def open_truth(
+    settings: TruthSettings, catalog: str | None = None, store: Store | None = None
+) -> TruthSource:
+    """Finds a model's files. Only downloads, and all files under `stage: true`, are copied to `store`."""
     ocean: Ocean
     match settings:
         case RegionalTruth():
@@ -67,5 +70,5 @@ def open_truth(settings: TruthSettings, catalog: str | None = None) -> TruthSour
         case ModelTruth():
             from oceancarbon.osse.truth.model import Model
 
-            ocean = Model.find(settings, catalog)
+            ocean = Model.find(settings, catalog, store)
     return TruthSource(digest(settings, ocean.provenance()["inputs"]), ocean)

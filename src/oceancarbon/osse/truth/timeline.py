@@ -1,6 +1,6 @@
 """A truth's steps in time, in the truth's own calendar."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cftime
@@ -67,7 +67,7 @@ class Timeline:
     @cached_property
     def time(self) -> np.ndarray:
         """The middle of each step as a real date: as far through the same month."""
-        months = np.interp(self.middle, self._months, np.arange(len(self._months)))
+        months = self._in_months(self.middle)
         month = (months.astype(int) + 12 * (self.first_year - 1970)).astype("datetime64[M]")
         start, end = month.astype("datetime64[s]"), (month + np.timedelta64(1, "M")).astype("datetime64[s]")
         return start + np.round((end - start).astype(float) * (months % 1)).astype("timedelta64[s]")
@@ -93,6 +93,17 @@ class Timeline:
         whole, part = np.divmod(days_into_month, 1)
         day = self._months[known] + np.minimum(whole, np.diff(self._months)[known] - 1) + part
         return np.where(months == known, day, np.nan)
+
+    def same_dates(self, day: np.ndarray, other: "Timeline") -> np.ndarray:
+        """Our days that lie as far through the same months as the `other`'s. NaN far outside."""
+        months = other._in_months(day) + 12 * (other.first_year - self.first_year)
+        return np.interp(months, np.arange(len(self._months)), self._months, left=np.nan, right=np.nan)
+
+    def _in_months(self, day: np.ndarray) -> np.ndarray:
+        return np.interp(day, self._months, np.arange(len(self._months)))
+
+    def part(self, first: int, stop: int) -> "Timeline":
+        return replace(self, edges=self.edges[first : stop + 1])
 
     def covers(self, day: np.ndarray) -> np.ndarray:
         return (day >= self.edges[0]) & (day < self.edges[-1])
@@ -122,5 +133,8 @@ def day_unit(year: int) -> str:
 def month_starts(first_year: int, years: int, calendar: str) -> np.ndarray:
     """The first day of each month of so many years, and of the January after them."""
     months = range(12 * first_year, 12 * (first_year + years) + 1)
-    dates = [cftime.datetime(month // 12, month % 12 + 1, 1, calendar=calendar) for month in months]
-    return np.asarray(cftime.date2num(dates, day_unit(first_year), calendar), float)
+    dates = [
+        cftime.datetime(month // 12, month % 12 + 1, 1, calendar=calendar, has_year_zero=True)
+        for month in months
+    ]
+    return np.asarray(cftime.date2num(dates, day_unit(first_year), calendar, has_year_zero=True), float)
