@@ -1,13 +1,13 @@
 """Platforms whose positions come from a file: a track, and a mask of observed cells."""
 
 from collections.abc import Sequence
-from pathlib import Path as File
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from oceancarbon.errors import InputError
-from oceancarbon.osse.platforms.routes import Path
+from oceancarbon.osse.platforms.routes import Logbook
 from oceancarbon.osse.platforms.settings import FromFile, Mask, Platform, Track
 from oceancarbon.osse.truth.timeline import CLIMATOLOGICAL_YEAR, Timeline
 from oceancarbon.readers.grids import open_field
@@ -17,7 +17,7 @@ from oceancarbon.simulation.variability import generator
 _POSITION = ["time", "lat", "lon"]
 
 
-def read_positions(platform: Platform, paths: Sequence[File]) -> pd.DataFrame:
+def read_positions(platform: Platform, paths: Sequence[Path]) -> pd.DataFrame:
     """`time`, `lat`, `lon` and `vehicle`, in the platform's `years`. A mask's times are the starts of months."""
     assert isinstance(platform, FromFile)
     tables = [
@@ -34,7 +34,7 @@ def read_positions(platform: Platform, paths: Sequence[File]) -> pd.DataFrame:
     return table[_POSITION].assign(vehicle=vehicles).sort_values(["vehicle", *_POSITION], ignore_index=True)
 
 
-def _read_track(track: Track, path: File) -> pd.DataFrame:
+def _read_track(track: Track, path: Path) -> pd.DataFrame:
     table = track.file.read([path])
     if missing := [name for name in _POSITION if name not in table]:
         raise InputError(
@@ -50,7 +50,7 @@ def _read_track(track: Track, path: File) -> pd.DataFrame:
     return table.assign(cruise=table.get("cruise", ""))[[*_POSITION, "cruise"]][~blank]
 
 
-def _read_mask(mask: Mask, path: File) -> pd.DataFrame:
+def _read_mask(mask: Mask, path: Path) -> pd.DataFrame:
     if mask.variable is None:
         return read_observations(path, options=mask.file.reading)[_POSITION]
     with open_field(path, "mask", mask.variable) as field:
@@ -64,7 +64,7 @@ def _read_mask(mask: Mask, path: File) -> pd.DataFrame:
         return pd.DataFrame({"time": time, "lat": field.lat[rows], "lon": field.lon[columns]})
 
 
-def follow_track(track: Track, positions: pd.DataFrame, timeline: Timeline) -> list[Path]:
+def follow_track(track: Track, positions: pd.DataFrame, timeline: Timeline) -> list[Logbook]:
     """On a climatology, or with `every_year`, only the dates within the year count."""
     paths = []
     for _, rows in positions.groupby("vehicle"):
@@ -86,7 +86,7 @@ def follow_track(track: Track, positions: pd.DataFrame, timeline: Timeline) -> l
                 "`off_ocean: skip`"
             )
         lat, lon = (np.tile(rows[name].to_numpy(float), len(years)) for name in ("lat", "lon"))
-        paths.append(Path(day, lat, lon, np.repeat(np.arange(len(years)), len(rows))))
+        paths.append(Logbook(day, lat, lon, np.repeat(np.arange(len(years)), len(rows))))
     return paths
 
 
@@ -101,7 +101,7 @@ def mask_year(positions: pd.DataFrame, seed: int, member: int) -> int:
     return int(years[member % len(years)])
 
 
-def follow_mask(positions: pd.DataFrame, timeline: Timeline, year: int, rng: np.random.Generator) -> Path:
+def follow_mask(positions: pd.DataFrame, timeline: Timeline, year: int, rng: np.random.Generator) -> Logbook:
     """Each cell is seen at one random time of its month. A truth of a year or less takes only the mask's `year`."""
     time = positions["time"]
     if takes_one_year(timeline):
@@ -112,4 +112,6 @@ def follow_mask(positions: pd.DataFrame, timeline: Timeline, year: int, rng: np.
         years, month = time.dt.year.to_numpy(), time.dt.month.to_numpy()
     start, end = timeline.day_of(years, month), timeline.day_of(years, month + 1)
     day = start + rng.random(len(start)) * (end - start)
-    return Path(day, positions["lat"].to_numpy(float), positions["lon"].to_numpy(float), 12 * years + month)
+    return Logbook(
+        day, positions["lat"].to_numpy(float), positions["lon"].to_numpy(float), 12 * years + month
+    )

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from oceancarbon.errors import InputError
-from oceancarbon.osse.platforms.routes import KM_PER_DEGREE, Path, sampling_days
+from oceancarbon.osse.platforms.routes import KM_PER_DEGREE, Logbook, sampling_days
 from oceancarbon.osse.platforms.settings import Float
 from oceancarbon.osse.truth.cells import LAND, OUTSIDE
 from oceancarbon.osse.truth.layout import Layout
@@ -18,7 +18,7 @@ _BRISK_CURRENT = 0.3
 
 def drift(
     floats: Float, layout: Layout, fields: Mapping[str, np.ndarray], rngs: Sequence[np.random.Generator]
-) -> list[Path]:
+) -> list[Logbook]:
     """A float's course does not depend on how often it samples. Without currents in `fields`, a drifter stays put."""
     timeline = layout.timeline
     start = _launch(floats, layout, rngs)
@@ -42,7 +42,7 @@ def drift(
         strays = relaunched | (layout.cells.locate(*between) < 0)
         if floats.drift == "walk":
             strays |= _is_north(layout, between) != _is_north(layout, here)
-        paths.append(Path(day, *np.where(strays, here, between)))
+        paths.append(Logbook(day, *np.where(strays, here, between)))
     return paths
 
 

@@ -12,7 +12,7 @@ KM_PER_DEGREE = np.radians(EARTH_RADIUS_M / 1000)
 _KM_PER_DAY_AT_A_KNOT = 1.852 * 24
 
 
-class Path(NamedTuple):
+class Logbook(NamedTuple):
     """One vehicle's samples in order of time. `voyage` tells a ship's crossings apart."""
 
     day: np.ndarray
@@ -48,7 +48,7 @@ def crossing_days(ship: Ship) -> float:
     return ship_line(ship).length / (ship.speed * _KM_PER_DAY_AT_A_KNOT)
 
 
-def sail_ship(ship: Ship, vehicle: int, timeline: Timeline, rng: np.random.Generator) -> Path:
+def sail_ship(ship: Ship, vehicle: int, timeline: Timeline, rng: np.random.Generator) -> Logbook:
     """In a truth of one year, a crossing that runs past its end is completed at its start."""
     line, elapsed = ship_line(ship, vehicle), np.arange(0, crossing_days(ship) + 1e-9, ship.period)
     years = np.arange(timeline.year[0], timeline.year[-1] + 1)
@@ -61,23 +61,23 @@ def sail_ship(ship: Ship, vehicle: int, timeline: Timeline, rng: np.random.Gener
     day = (departures[:, None] + elapsed).ravel()
     if timeline.is_one_year:
         day = timeline.edges[0] + (day - timeline.edges[0]) % timeline.span
-    return Path(day, *line.at(np.where(voyage % 2, line.length - km, km)), voyage)
+    return Logbook(day, *line.at(np.where(voyage % 2, line.length - km, km)), voyage)
 
 
 def keep_station(
     station: Mooring | Glider, vehicle: int, timeline: Timeline, rng: np.random.Generator
-) -> Path:
+) -> Logbook:
     day = sampling_days(station.period, timeline, rng)
     lon = station.lon + vehicle * station.spacing
     if isinstance(station, Mooring):
-        return Path(day, np.full(len(day), station.lat), np.full(len(day), lon))
+        return Logbook(day, np.full(len(day), station.lat), np.full(len(day), lon))
     corners, degrees = np.radians(np.arange(0, 361, 60)), station.radius / KM_PER_DEGREE
     east = degrees * np.cos(corners) / np.cos(np.radians(station.lat))
     hexagon = Line(station.lat + degrees * np.sin(corners), lon + east)
-    return Path(day, *hexagon.at(_sailed(station, day, hexagon.length, rng)))
+    return Logbook(day, *hexagon.at(_sailed(station, day, hexagon.length, rng)))
 
 
-def zigzag(drone: Saildrone, timeline: Timeline, rng: np.random.Generator) -> Path:
+def zigzag(drone: Saildrone, timeline: Timeline, rng: np.random.Generator) -> Logbook:
     day, box = sampling_days(drone.period, timeline, rng), drone.box
     lat = np.where(np.arange(drone.legs + 1) % 2, box.north, box.south)
     lon = box.west + np.linspace(0, box.width, drone.legs + 1)
@@ -85,7 +85,7 @@ def zigzag(drone: Saildrone, timeline: Timeline, rng: np.random.Generator) -> Pa
         circuit = Line(lat, lon)
     else:
         circuit = Line(np.r_[lat, lat[-2::-1]], np.r_[lon, lon[-2::-1]])
-    return Path(day, *circuit.at(_sailed(drone, day, circuit.length, rng)))
+    return Logbook(day, *circuit.at(_sailed(drone, day, circuit.length, rng)))
 
 
 def _sailed(

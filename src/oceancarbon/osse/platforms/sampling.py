@@ -14,7 +14,7 @@ import pandas as pd
 from oceancarbon.errors import InputError
 from oceancarbon.osse.platforms import files, routes
 from oceancarbon.osse.platforms.floats import drift
-from oceancarbon.osse.platforms.routes import Path
+from oceancarbon.osse.platforms.routes import Logbook
 from oceancarbon.osse.platforms.settings import Float, Mask, Platform, Saildrone, Ship, Track
 from oceancarbon.osse.truth.cells import LAND, place
 from oceancarbon.osse.truth.layout import Layout, Truth
@@ -83,7 +83,9 @@ def visits(
         raise InputError(f"The platform {name!r}: {error}.") from None
 
 
-def paths(name: str, platform: Platform, truth: Truth, positions: pd.DataFrame | None = None) -> list[Path]:
+def paths(
+    name: str, platform: Platform, truth: Truth, positions: pd.DataFrame | None = None
+) -> list[Logbook]:
     """Each vehicle's times and positions, before they are laid on the truth's cells."""
     timeline = truth.layout.timeline
     rngs = [_generator(truth, name, vehicle, _COURSE) for vehicle in range(platform.number)]

@@ -12,9 +12,11 @@ import xarray as xr
 from oceancarbon.errors import InputError
 from oceancarbon.osse.truth.settings import ModelTruth
 from oceancarbon.readers.files import is_cut_short, naming, unpacked
+from oceancarbon.store.holdings import Staged
 from oceancarbon.store.location import Store, filesystem, redact
 from oceancarbon.store.pieces import digest
-from oceancarbon.store.sources import Origin, Staged, fetch, locate, provenance, stage
+from oceancarbon.store.providers.origins import Origin, is_web
+from oceancarbon.store.sources import Source, fetch, locate, provenance, stage
 
 MEMBER = "{member}"
 _STAMPS = ("size", "ETag", "etag", "mtime")
@@ -44,9 +46,8 @@ class Output:
     @classmethod
     def find(cls, settings: ModelTruth, catalog: str | None, store: Store | None) -> "Output":
         files, staged = [], []
-        for source, origin in zip(settings.files, locate(settings.files, catalog), strict=True):
-            downloaded = not origin.is_local and (source.source or origin.url.startswith(("http", "ftp")))
-            if MEMBER in origin.url or not (downloaded or settings.stage):
+        for origin in locate(settings.files, catalog):
+            if _is_read_in_place(origin, settings):
                 files += _matches(origin)
             elif store is None:
                 raise InputError(f"The truth's source {origin.name} must be copied to a store; give one.")
@@ -72,7 +73,9 @@ class Output:
             for file in self.files:
                 if file.member not in (None, member):
                     continue
-                if not file.origin.is_local and file.name.endswith(".zarr"):
+                if file.origin.is_local:
+                    places.append(Path(file.origin.url))
+                elif file.name.endswith(".zarr"):
                     places.append(file.origin.url)
                 else:
                     places += cleanup.enter_context(fetch(file.origin))
@@ -95,8 +98,19 @@ class Output:
         }
 
 
+def sources_in_place(settings: ModelTruth, catalog: str | None) -> list[Source]:
+    """Those that no job should copy."""
+    located = zip(settings.files, locate(settings.files, catalog), strict=True)
+    return [source for source, origin in located if _is_read_in_place(origin, settings)]
+
+
+def _is_read_in_place(origin: Origin, settings: ModelTruth) -> bool:
+    prepared = origin.is_series or origin.layout.members or origin.layout.reduce or is_web(origin.url)
+    return MEMBER in origin.url or not (prepared or settings.stage)
+
+
 def _matches(origin: Origin) -> list[File]:
-    with naming(redact(origin.url)):
+    with naming(origin.place):
         fs, path = filesystem(origin.url.rstrip("/"))
         pattern = re.escape(path).replace(r"\*\*", ".*").replace(r"\*", "[^/]*")
         pattern = pattern.replace(re.escape(MEMBER), "(?P<member>[^/]+)", 1).replace(
@@ -113,10 +127,7 @@ def _matches(origin: Origin) -> list[File]:
                 url = found if origin.is_local else fs.unstrip_protocol(found)
                 files.append(File(replace(origin, url=url), match.groupdict().get("member"), stamp))
     if not files:
-        raise InputError(
-            f"The truth's source {origin.name} has no file at {redact(origin.url)}; correct its URL or, for the "
-            "reference data, set OCEANCARBON_REFERENCE_DATA to their folder."
-        )
+        raise origin.not_found()
     return files
 
 
