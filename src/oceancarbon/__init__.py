@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from oceancarbon.readers.tables import read_table as read_table
     from oceancarbon.seawater.carbonate import carbonate as carbonate
     from oceancarbon.seawater.flux import air_sea_flux as air_sea_flux
+    from oceancarbon.stations.fill import fill_gaps as fill_gaps
     from oceancarbon.store.products import open_product as open_product
     from oceancarbon.store.products import versions as versions
     from oceancarbon.surface.track import sample as sample
@@ -31,6 +32,7 @@ _HOMES = {
     "calibrate_float": "estimation.floats",
     "carbonate": "seawater.carbonate",
     "estimate": "estimation.estimate",
+    "fill_gaps": "stations.fill",
 }
 __all__ = list(_HOMES)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+COVARIATES = ("temperature", "salinity", "chl")
 _DAYS_A_YEAR = 365.2425
 _MONTH_TOLERANCE = 0.13
 """Stamps on the first, the middle or the last day of each month are this near to evenly spaced."""

@@ -12,6 +12,8 @@ Method = Literal[
 ]
 METHODS: tuple[Method, ...] = get_args(Method)
 NEED_COVARIATES = ("mice", "regression")
+Z_95 = 1.96
+"""Half a 95 % interval, in units of 1σ."""
 _MODULES = dict.fromkeys(("linear", "spline", "stineman", "moving_average"), "interpolation")
 _MODULES |= dict.fromkeys(("monthly_mean", "regression"), "empirical")
 

@@ -15,11 +15,12 @@ import numpy as np
 from oceancarbon.stations.gapped import standardised
 
 _HARMONICS = np.array([1, 2, 3])
-_HARMONIC_VARIANCES = np.repeat(_HARMONICS**-3.0, 2)
+_HARMONIC_VARIANCES = np.repeat(_HARMONICS**-4.0, 2)
 """Relative priors: a seasonal cycle is smooth, which carries it across months that are never sampled."""
-_SEASON_STRENGTHS = np.geomspace(0.03, 300, 7)
+_SEASON_STRENGTHS = np.geomspace(0.003, 300, 8)
 _STRENGTH_IN_SEARCH = 10.0
-_LEVEL_VARIANCE = 1e4
+_LEVEL_VARIANCE, _LEAST_SLOPE_VARIANCE = 1e4, 1e-4
+_SHRINKINGS = 3
 _MEMORIES, _NOISES = (axis.ravel() for axis in np.meshgrid(np.linspace(-1, 1, 5), np.linspace(-1, 1, 5)))
 _NOISE_RATIOS = (0.1, 30.0)
 """The first range of the noise's variance over what the anomaly gains in a usual step."""
@@ -58,6 +59,11 @@ def fit_process(years: np.ndarray, values: np.ndarray, regressors: Sequence[Esti
     gram, volume = _gram(innovations, weight)
     priors = _priors(count, len(regressors), _SEASON_STRENGTHS)
     coefficients, covariance, variance = _posterior(gram, volume, priors, count)
+    # A slope's prior narrows to its own size, so a regressor that explains nothing fades out (Hoerl and Kennard 1976).
+    for _ in range(_SHRINKINGS if regressors else 0):
+        sizes = coefficients[:, : len(regressors)] ** 2 / variance[:, None]
+        priors[..., : len(regressors)] = sizes[:, None] + _LEAST_SLOPE_VARIANCE
+        coefficients, covariance, variance = _posterior(gram, volume, priors, count)
 
     unexplained, anomaly_variance = _smooth(innovations, forecast, weight, decay)
     design = unexplained[..., :-1]

@@ -68,15 +68,10 @@ def samples_of(raw: Raw, reading: ReadOptions, others: Collection[str] = ()) -> 
 
 def standard_columns(raw: Raw, reading: ReadOptions, names: Collection[str]) -> pd.DataFrame:
     """`time`, `depth`, the position and those of `names` that the table has, with a row for each of its own."""
-    wanted = ["time", "lat", "lon", "depth", "pressure", "theta", *AT_THE_SURFACE.values(), *names]
-    values = Standardiser(raw, reading).read(wanted)
-    if "time" not in values and "year" in values:
-        values["time"] = dates.from_decimal_years(values["year"].to_numpy(float))
-    if "time" not in values:
-        raise InputError(
-            f"it has no dates among {', '.join(raw.headings[:40])}; name their column with "
-            + column_option("time", "HEADING")
-        )
+    reader = Standardiser(raw, reading)
+    time = read_times(reader)
+    values = reader.read(["lat", "lon", "depth", "pressure", "theta", *AT_THE_SURFACE.values(), *names])
+    values["time"] = time
     for name, surface_name in AT_THE_SURFACE.items():
         if name not in values and surface_name in values:
             values[name] = values[surface_name]
@@ -89,3 +84,16 @@ def standard_columns(raw: Raw, reading: ReadOptions, names: Collection[str]) -> 
             values.setdefault("temperature", in_situ)
     values.setdefault("depth", 0.0)
     return pd.DataFrame({name: values[name] for name in (*PLACING, *names) if name in values}, raw.data.index)
+
+
+def read_times(reader: Standardiser) -> pd.Series:
+    """From a table's dates, or from its decimal years."""
+    values = reader.read(["time"])
+    if "time" in values:
+        return values["time"]
+    if "year" in values:
+        return pd.Series(dates.from_decimal_years(values["year"].to_numpy(float)), values["year"].index)
+    raise InputError(
+        f"it has no time or date among {', '.join(reader.raw.headings[:40])}; name that column with "
+        + column_option("time", "HEADING")
+    )

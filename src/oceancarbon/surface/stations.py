@@ -10,6 +10,7 @@ from oceancarbon.errors import InputError
 from oceancarbon.learning.scores import scores
 from oceancarbon.readers.regrid import Grid
 from oceancarbon.seawater.carbonate import carbonate
+from oceancarbon.stations.effects import slope_weights
 from oceancarbon.stations.monthly import monthly_series
 from oceancarbon.stations.samples import read_samples
 from oceancarbon.store.formats import read_parquet, write_parquet
@@ -98,7 +99,5 @@ def _normalised(dic: pd.Series, salinity: pd.Series) -> pd.Series:
 
 
 def _trend(time: pd.Series, values: pd.Series) -> float:
-    """Fitted together with a level for each calendar month, since sampling is uneven in the seasons."""
-    years = time.dt.year + time.dt.month / 12
-    design = np.column_stack([years - years.mean(), np.eye(12)[time.dt.month - 1]])
-    return float(np.linalg.lstsq(design, values)[0][0])
+    month = time.dt.month.to_numpy() - 1
+    return float(slope_weights(time.dt.year.to_numpy() + month / 12, month) @ values.to_numpy())
