@@ -66,6 +66,8 @@ def _respelled(value: Any, allowed: list[Any]) -> Any:
     """A choice in our letter case, or a number with a decimal point. Free text stays as it is."""
     if isinstance(value, list):
         return [_respelled(item, allowed) for item in value]
+    if isinstance(value, bool) and allowed and set(allowed) <= {int, float, type(None)}:
+        return str(value)  # or else it would pass for 1
     if not isinstance(value, str) or str in allowed:
         return value
     if float in allowed and _DECIMAL_COMMA.fullmatch(value):
@@ -100,6 +102,8 @@ def load_config(path: Path, model: type[Model], **overrides: object) -> Model:
     given = {key: value for key, value in given.items() if str(key).lower() not in overrides} | overrides
     try:
         return model.model_validate(given, context={"folder": path.resolve().parent})
+    except OSError as error:
+        raise InputError(f"{path}: a path in it cannot be followed ({error.strerror}); correct it.") from None
     except ValidationError as error:
         raise InputError(f"{path}: {_describe(error)}") from None
 

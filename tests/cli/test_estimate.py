@@ -310,6 +310,20 @@ def test_parquets_unnamed_index_and_lists_are_kept(tmp_path, suffix):
     assert table["tags"].tolist() == ["[1]", ""]
 
 
+@pytest.mark.parametrize("suffix", ["csv", "nc"])
+def test_half_precision_and_binary_cells_are_written(tmp_path, suffix):
+    extra = {"gain": np.float16([0.5, 2]), "blob": [b"\xff\xfe", b"ok"], "cruise": [1.5, 2]}
+    pd.DataFrame(SAMPLES | extra).to_parquet(tmp_path / "in.parquet")
+    table = oc.read_table(run(tmp_path / "in.parquet", tmp_path / f"out.{suffix}"))
+    assert (table["gain"].tolist(), table["blob"][1], table["cruise"][0]) == ([0.5, 2], "ok", "1.5")
+
+
+def test_water_that_is_declared_anoxic_is_estimated(tmp_path):
+    pd.DataFrame(SAMPLES | {"oxygen": [3.0, 0.5]}).to_csv(tmp_path / "in.csv", index=False)
+    output = run(tmp_path / "in.csv", tmp_path / "out.csv", "--unit", "oxygen=umol/kg")
+    assert pd.read_csv(output)["dic_equation"].tolist() == [7, 7]
+
+
 def test_parquets_index_may_repeat_a_column(tmp_path):
     pd.DataFrame(SAMPLES).set_index("time", drop=False).to_parquet(tmp_path / "in.parquet")
     assert rows(run(tmp_path / "in.parquet", tmp_path / "out.csv"))[0][: len(SAMPLES)] == list(SAMPLES)

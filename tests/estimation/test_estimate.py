@@ -1,11 +1,15 @@
 """The behaviour of `oc.estimate`, on made-up parameters."""
 
+from unittest import mock
+
 import dask
 import numpy as np
 import pandas as pd
 import PyCO2SYS
 import pytest
 import xarray as xr
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 import oceancarbon as oc
 from oceancarbon.estimation import evaluation, predictors
@@ -153,6 +157,48 @@ def test_extrapolation_and_late_dates_are_flagged_but_estimated(bottles):
         assert result.dic_flag.tolist() == [0, 1, 2, 1, 3]
         assert result.alkalinity_flag.tolist() == [0, 1, 0, 1, 1]
         assert result.notna().all(axis=None)
+
+
+@pytest.mark.parametrize("variable", ["dic", "ph"])
+def test_what_grows_after_the_last_valid_year_counts_as_uncertain(bottles, variable):
+    last, late = (estimate(bottles, variable, year=year) for year in (2025 - 1e-9, 2060))
+    growth = late[f"{variable}_estimate"] - last[f"{variable}_estimate"]
+    stated = last[f"{variable}_uncertainty"]
+    assert growth.abs().max() > 0.1 * stated.median()
+    np.testing.assert_allclose(late[f"{variable}_uncertainty"], np.hypot(stated, growth), rtol=1e-6)
+
+
+@pytest.mark.parametrize("holder", [pd.DataFrame, dict, lambda table: table.to_xarray().chunk(index=9)])
+def test_oxygen_that_may_be_per_litre_needs_its_unit(bottles, holder):
+    low = bottles.assign(oxygen=bottles.oxygen / 44.6596 * 1.027)
+    low.loc["bottle 3", "oxygen"] = 999
+    with pytest.raises(oc.InputError, match=r'units=\{"oxygen": "ml/l"\}'):
+        estimate(holder(low))
+    converted = np.asarray(estimate(holder(low), units={"oxygen": "ml/l"})["dic_estimate"])
+    np.testing.assert_allclose(converted[4:], estimate(bottles).dic_estimate[4:], atol=0.1)
+    anoxic = np.asarray(estimate(holder(low), units={"oxygen": "umol/kg"})["dic_estimate"])
+    np.testing.assert_array_equal(anoxic, estimate(pd.concat([low, bottles])).dic_estimate[:40])
+
+
+def test_a_floats_adjusted_oxygen_is_preferred(bottles):
+    argo = bottles.drop(columns="oxygen").assign(DOXY=bottles.oxygen - 15, DOXY_ADJUSTED=bottles.oxygen)
+    pd.testing.assert_frame_equal(estimate(argo), estimate(bottles))
+
+
+def test_options_settle_a_dataframes_dates_and_headings(bottles):
+    typed = bottles.drop(columns="year").rename(columns={"salinity": "Salz"}).assign(date="02/07/2015")
+    result = estimate(typed, columns={"salinity": "Salz"}, date_order="dmy")
+    np.testing.assert_allclose(result, estimate(bottles, year=2015 + 182 / 365))
+
+
+@settings(max_examples=6, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.integers(5, 40), st.integers(2, 40), st.randoms())
+def test_results_do_not_depend_on_chunks_blocks_or_order(bottles, chunk, block, random):
+    order = random.sample(range(40), 40)
+    whole = estimate(bottles, ["dic", "ph"]).iloc[order]
+    with mock.patch.object(evaluation, "BLOCK_ROWS", block):
+        lazy = estimate(bottles.iloc[order].to_xarray().chunk(index=chunk), ["dic", "ph"])
+        np.testing.assert_array_equal(lazy.compute().to_dataframe()[list(whole)], whole)
 
 
 def test_dic_needs_a_date_and_grows_by_the_sets_own_rate(bottles):

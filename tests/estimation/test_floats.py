@@ -77,6 +77,23 @@ def test_a_failing_oxygen_sensor_is_no_jump_in_ph(truth):
     np.testing.assert_allclose(result.samples.ph_calibrated, truth.ph)
 
 
+def test_next_years_float_is_calibrated_with_a_wider_uncertainty(truth):
+    now, late = (oc.calibrate_float(truth.assign(time=truth.time + pd.DateOffset(years=n))) for n in (13, 15))
+    assert (set(now.reference.flag), set(late.reference.query("sensor == 'ph'").flag)) == ({0}, {2})
+    np.testing.assert_allclose(late.surface.pco2, now.surface.pco2, rtol=0.01)
+    assert (late.surface.pco2_uncertainty > now.surface.pco2_uncertainty).all()
+
+
+def test_the_readers_options_apply_to_a_file_and_to_a_table(truth, tmp_path):
+    typed = truth.assign(oxygen=truth.oxygen * 1.0275 / 44.6596, lon=-truth.lon)
+    typed.to_csv(tmp_path / "float.csv", index=False)
+    for data in (typed, tmp_path / "float.csv"):
+        with pytest.raises(oc.InputError, match="may be in ml/l"):
+            oc.calibrate_float(data)
+        result = oc.calibrate_float(data, units={"oxygen": "ml/l", "lon": "degrees_west"})
+        np.testing.assert_allclose(result.samples.ph_calibrated, truth.ph, atol=2e-4)
+
+
 def test_a_float_without_ph_gets_its_nitrate(truth):
     result = oc.calibrate_float(truth.drop(columns="ph"))
     assert list(result.drift.sensor) == ["nitrate"]

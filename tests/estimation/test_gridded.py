@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -9,6 +11,7 @@ from oceancarbon.store.location import Store
 from support.model_grid import assert_complete, assert_does_not_open, model_output
 
 pytestmark = pytest.mark.filterwarnings("ignore:Consolidated metadata", "ignore:The data type")
+ONE_REGION = 5000
 
 
 def job_in(folder, zarr_format=3, **changes):
@@ -39,16 +42,17 @@ def test_many_outputs_make_regions_smaller(tmp_path, monkeypatch):
 
 
 def test_only_the_same_request_on_the_same_data_reuses_work(tmp_path):
-    key = run(job_in(tmp_path)).key
-    again = plan_grid(job_in(tmp_path))
+    job = partial(job_in, tmp_path, region_cells=ONE_REGION)
+    key = run(job()).key
+    again = plan_grid(job())
     assert again.output.holds(again.key)
-    assert plan_grid(job_in(tmp_path, variables=["dic"])).key != key
+    assert plan_grid(job(variables=["dic"])).key != key
     (model_output()[["temperature"]] + 1).to_zarr(tmp_path / "in.zarr", mode="r+")
-    assert plan_grid(job_in(tmp_path)).key != key
+    assert plan_grid(job()).key != key
 
 
 def test_a_source_that_changes_during_the_run_is_refused(tmp_path):
-    plan = plan_grid(job_in(tmp_path))
+    plan = plan_grid(job_in(tmp_path, region_cells=ONE_REGION))
     results = [piece.run(plan.output.work) for piece in plan.pieces]
     model_output()[["wet"]].to_zarr(tmp_path / "in.zarr", mode="r+")
     with pytest.raises(oc.InputError, match="changed during the run"):
@@ -57,7 +61,7 @@ def test_a_source_that_changes_during_the_run_is_refused(tmp_path):
 
 
 def test_an_earlier_output_stays_until_the_last_moment_and_none_opens_half_written(tmp_path, monkeypatch):
-    run(job_in(tmp_path, variables=["alkalinity"]))
+    run(job_in(tmp_path, variables=["alkalinity"], region_cells=ONE_REGION))
     plan = plan_grid(job_in(tmp_path))
     results = [piece.run(plan.output.work) for piece in plan.pieces]
     assert xr.open_zarr(tmp_path / "out.zarr").alkalinity_estimate.max() > 2200

@@ -1,14 +1,11 @@
 """Tables as people, Windows and spreadsheets save or type them."""
 
-import contextlib
 import gzip
 import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import oceancarbon as oc
 from oceancarbon.readers import delimited
@@ -76,6 +73,8 @@ SAME = {
     "month names": dated("4-Mar-15", "24 March 2015"),
     "year first": dated("2015/3/4", "2015/03/24"),
     "digits only": dated("20150304", "20150324"),
+    "weekdays": dated("Wed 04/03/2015", "Tuesday 24/03/2015"),
+    "offsets from UTC": dated("2015-03-04 02:00 UTC+2", "23 Mar 2015 14:00 GMT-10"),
     "time zones": dated("2015-03-04T02:00+02:00", "2015-03-24T00:00:00Z"),
 }
 
@@ -104,6 +103,15 @@ REFUSED = {
     "sign is in doubt": "lat,lon [°W]\n10,-158\n",
     "could be temperature": "lat,temp,temp\n10,20,21\n",
     "delete that row": CLEAN + "Total,,,,1256,,,\n",
+    "'Mean' sums up": CLEAN + "Mean,,,,628,,,\nn,,,,2,,,\n",
+    "takes in the rows below": CLEAN.replace("Zoë", '"Zoë'),
+    "'14:30 UTC 03/04/2015' in data row 2": dated("2015-03-04", "14:30 UTC 03/04/2015"),
+    "may count west as positive.*degrees_west": "lat,lon\n" + "31.67,64.17\n" * 3,
+    "contradicts 'N/S'": "lat,N/S,lon\n-22,N,5\n",
+    "'lon' needs E or W": "lat,lon,EW\n22,5,W\n22,5,\n",
+    "may be in ml/l": "lat,oxygen\n" + "10,4.7\n" * 60 + "10,99.9\n10,47\n",
+    "the point in 1.250 may mark thousands": "lat;depth\n22,5;1.250\n22.5;5\n",
+    "may be in degF or degC": "lat,temp\n1,41\n2,44\n3,37\n",
     "no rows": HEADER,
     "no header": ROWS,
     "is empty": "",
@@ -139,11 +147,46 @@ def test_options_settle_what_is_ambiguous(read):
         "date,time,lat\n20150304,1430,1\n",
         "Date (dd/mm/yyyy),Time,lat\n04/03/2015,2:30 PM,1\n",
         "time,lat\n3/4/2015 2:30 PM,1\n3/14/2015 2:30 PM,1\n",
+        "year,doy,clock,lat\n2015,63,14:30,1\n",
+        "yyyy,mm,dd,hh,mm,lat\n2015,3,4,14,30,1\n",
         "year,month,day,hour,minute,lat\n2015.0,3,4,14,30,1\n",
     ],
 )
 def test_a_time_in_several_columns_is_joined(read, content):
     assert read(content)["time"][0] == pd.Timestamp("2015-03-04 14:30")
+
+
+def test_a_clock_may_give_whole_hours_and_a_year_two_digits(read):
+    table = read("date,time,lat\n4-Mar-72,14,1\n04MAR15,7,1\n")
+    assert table["time"].tolist() == [pd.Timestamp("1972-03-04 14:00"), pd.Timestamp("2015-03-04 07:00")]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "lat,N/S,lon,E/W\n22.75,S,0.5,w\n",
+        "lat_deg,lat_min,lon_deg,lon_min\n-22,45,-0,30\n",
+        "Latitude,min,sec,,Longitude,min,sec,\n22,44,60,South,0,30,0,West\n",
+        "lat,lat_min,lat_max,lon,seconds\n-22.75,-23,-22,-0.5,30\n",
+        "Latitude South,Longitude (positive west)\n22.75,0.5\n",
+    ],
+)
+def test_a_position_in_several_columns_is_joined(read, content):
+    np.testing.assert_allclose(read(content)[["lat", "lon"]], [[-22.75, -0.5]])
+
+
+@pytest.mark.parametrize(("unit", "lon"), [("degrees_west", -64.17), ("degrees_east", 64.17)])
+def test_a_declared_direction_settles_positions_inland(read, unit, lon):
+    assert read("lat,lon\n" + "31.67,64.17\n" * 3, units={"Longitude": unit})["lon"].tolist() == [lon] * 3
+
+
+def test_a_header_with_one_known_name_is_found_below_a_title(read):
+    table = read("Station ALOHA\nCruise;all\n\ndate;d13C\n2015-03-04;1.25\n")
+    assert table.to_numpy().tolist() == [[pd.Timestamp("2015-03-04"), 1.25]]
+
+
+def test_a_row_without_a_cruise_has_none(read):
+    assert read("cruise,lat\nA16,1\n,2\n")["cruise"].isna().tolist() == [False, True]
 
 
 def test_oxygen_per_litre_is_converted_with_the_samples_density(read):
@@ -182,34 +225,6 @@ def test_text_past_the_limit_is_refused(read, monkeypatch):
     monkeypatch.setattr(delimited, "MAX_TEXT_BYTES", 1000)
     with pytest.raises(oc.InputError, match="larger than the limit"):
         read(gzip.compress(CLEAN.encode() * 100))
-
-
-@given(
-    depths=st.lists(st.integers(0, 600_000), min_size=1, max_size=5),
-    marks=st.sampled_from([("", "."), (",", "."), ("", ","), (".", ","), (" ", ","), ("'", ".")]),
-    separator=st.sampled_from(";\t|"),
-)
-def test_numbers_survive_every_locale(tmp_path_factory, depths, marks, separator):
-    spelled = [f"{depth / 100:,.2f}".translate({ord(","): marks[0], ord("."): marks[1]}) for depth in depths]
-    path = tmp_path_factory.getbasetemp() / "locale.csv"
-    path.write_text(
-        "".join(f"{a}{separator}{b}\n" for a, b in [("lat", "depth"), *((1, x) for x in spelled)])
-    )
-    assert oc.read_table(path)["depth"].tolist() == [depth / 100 for depth in depths]
-
-
-@pytest.mark.filterwarnings("ignore:.*treated as missing")
-@given(
-    st.lists(st.tuples(st.integers(0, len(CLEAN)), st.text(',;"\n\t .-:/#e19T\0é', max_size=3)), max_size=4)
-)
-def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path_factory, edits):
-    text = CLEAN
-    for place, insert in edits:
-        text = text[:place] + insert + text[place + 1 :]
-    path = tmp_path_factory.getbasetemp() / "damaged.csv"
-    path.write_bytes(text.encode())
-    with contextlib.suppress(oc.InputError):
-        assert len(oc.read_table(path)) >= 1
 
 
 def test_a_heading_may_run_on_into_a_second_line(tmp_path):

@@ -80,31 +80,32 @@ def test_named_constants_match_pyco2sys(ours, theirs):
 
 
 @pytest.mark.parametrize("names", [("alkalinity", "dic"), ("alkalinity", "ph"), ("dic", "pco2")])
-@pytest.mark.parametrize("exact_constants", [True, False])
-def test_uncertainties_match_pyco2sys(names, exact_constants):
+def test_uncertainties_match_pyco2sys(names):
     conditions = {"temperature": np.array([2.0, 25.0]), "salinity": 34.5, "pressure": 900, "silicate": 40}
     water = {"alkalinity": 2300.0, "dic": 2100.0, "ph": 7.9, "pco2": 500.0}
     sigma = {"alkalinity": 3.0, "dic": 2.0, "ph": 0.01, "pco2": 2.0}
     pair = {name: water[name] for name in names}
     common = {"temperature": 0.1, "salinity": 0.05}
-    ours = oc.carbonate(
-        **pair,
-        **conditions,
-        uncertainties={name: sigma[name] for name in names} | common | {"silicate": 4},
-        exact_constants=exact_constants,
-    )
-    sources = {"par1": sigma[names[0]], "par2": sigma[names[1]], "total_silicate": 4} | common
-    sources |= {} if exact_constants else PyCO2SYS.uncertainty_OEDG18
-    into = ["ph", "fco2", "dic", "omega_aragonite", "omega_calcite"]
-    theirs = peer(pair, conditions, uncertainty_from=sources, uncertainty_into=[PEER_NAMES[n] for n in into])
-    for name in into:  # PyCO2SYS differentiates with a step of 1e-4, and is no more exact than that
-        np.testing.assert_allclose(ours[f"{name}_uncertainty"], theirs[f"u_{PEER_NAMES[name]}"], rtol=2e-4)
+    uncertainties = {name: sigma[name] for name in names} | common | {"silicate": 4}
+    measured = {"par1": sigma[names[0]], "par2": sigma[names[1]], "total_silicate": 4} | common
+    every = measured | PyCO2SYS.uncertainty_OEDG18
+    into = {name: PEER_NAMES[name] for name in ("ph", "fco2", "dic", "omega_aragonite", "omega_calcite")}
+    options = {"uncertainty_from": every, "uncertainty_into": list(into.values()), "opt_buffers_mode": 0}
+    theirs = peer(pair, conditions, **options)
+    for exact, sources in ((True, measured), (False, every)):
+        ours = oc.carbonate(**pair, **conditions, uncertainties=uncertainties, exact_constants=exact)
+        for name, peer_name in into.items():
+            total = np.sqrt(
+                sum(theirs[f"u_{peer_name}__{source.removesuffix('__f')}"] ** 2 for source in sources)
+            )
+            # PyCO2SYS differentiates with a step of 1e-4, and is no more exact than that.
+            np.testing.assert_allclose(ours[f"{name}_uncertainty"], total, rtol=2e-4)
 
 
 def test_adding_dic_matches_pyco2sys():
     pair, conditions = waters(SIZE + 50)
     del conditions["phosphate"], conditions["silicate"]
-    options = {"opt_total_borate": 2, "opt_gas_constant": 1}
+    options = {"opt_total_borate": 2, "opt_gas_constant": 1, "opt_buffers_mode": 0}
     dic = np.stack([pair["dic"], pair["dic"] - 20])
     before = peer(pair | {"dic": dic}, conditions, **options)["pH"]
     after = peer(pair | {"dic": dic + 45}, conditions, **options)["pH"]
@@ -122,6 +123,20 @@ def test_scale_conversion_matches_pyco2sys():
     conditions = {"temperature": np.array([2.0, 25.0]), "salinity": 34.0}
     theirs = peer({"ph": 7.8, "dic": 2000}, conditions, opt_pH_scale=2)["pH_total"]
     np.testing.assert_allclose(total_scale_ph(7.8, **conditions), theirs, rtol=0, atol=1e-10)
+
+
+@given(
+    st.sampled_from(PAIRS),
+    st.floats(500, 4000),
+    st.floats(0.6, 1.2),
+    st.fixed_dictionaries(
+        {"temperature": st.floats(-2, 40), "salinity": st.floats(0, 45), "pressure": st.floats(0, 9000)}
+    ),
+)
+def test_any_pair_of_results_leads_back_to_the_same_water(names, alkalinity, ratio, conditions):
+    water = oc.carbonate(alkalinity=alkalinity, dic=alkalinity * ratio, **conditions, silicate=50)
+    again = oc.carbonate(**{name: water[name] for name in names}, **conditions, silicate=50)
+    assert again == pytest.approx(water, rel=1e-6)
 
 
 @given(st.floats(10, 5e4), st.floats(10, 5e4), st.floats(-5, 50), st.floats(0, 60))

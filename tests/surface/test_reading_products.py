@@ -6,6 +6,7 @@ import pytest
 import xarray as xr
 
 import oceancarbon as oc
+from oceancarbon.errors import ServiceError
 from oceancarbon.readers.regrid import Grid
 from oceancarbon.surface import export
 
@@ -58,6 +59,30 @@ def test_a_subset_across_the_date_line_is_sampled_only_inside(product):
         {"time": pd.Timestamp("2019-11-05"), "lat": [0, 0, 0, 7, -7], "lon": [-175, 171, 0, 171, 171]}
     )
     np.testing.assert_array_equal(oc.sample(subset, track, "fco2")["fco2"], [-174.5, 171.5, *[np.nan] * 3])
+
+
+def test_a_track_takes_the_readers_options(product, tmp_path):
+    track = pd.DataFrame({"Tag": ["01/12/2019"], "lat": ["22,750"], "lon": [158.2], 0: "other"})
+    track.to_csv(tmp_path / "track.csv", index=False)
+    options = {"columns": {"time": "Tag"}, "units": {"lon": "°W"}, "date_order": "dmy", "decimal": "comma"}
+    for table in (track, track.set_index("Tag"), tmp_path / "track.csv"):
+        sampled = oc.sample(product, table, **options)
+        np.testing.assert_array_equal(sampled[["fco2", "sst", "air_fco2"]], [[-158.5, 22.5, 12]])
+
+
+@pytest.mark.parametrize("failure", [ConnectionResetError, type("EndpointError", (Exception,), {})])
+def test_a_store_that_dies_during_an_export_is_named_and_nothing_is_left(
+    product, tmp_path, monkeypatch, failure
+):
+    def read(block):
+        raise failure("gone")
+
+    dying = product["fco2"].data.map_blocks(read, meta=np.float32([[[]]]))
+    monkeypatch.setattr(export, "open_product", lambda *_: product.assign(fco2=(product["fco2"].dims, dying)))
+    dataset = export.open_for_export(str(tmp_path / "store"), "surface", None)
+    with pytest.raises(ServiceError, match=r"Cannot use the store .*gone"):
+        export.write_netcdf(export.with_variables(dataset, ["fco2"]), tmp_path / "out.nc")
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_region_and_period_are_written(product, tmp_path):

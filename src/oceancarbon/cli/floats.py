@@ -84,7 +84,7 @@ def calibrate(
     print(fits.to_string(index=False, float_format="{:.4f}".format))
     cautions = {
         Flag.OUTSIDE_TRAINED_RANGE: "the reference water lies outside the parameters' trained range",
-        Flag.DATE_PAST_VALIDITY: "the date is after the parameters' last valid year, which widens the uncertainty of pH",
+        Flag.DATE_PAST_VALIDITY: "the date is past the parameters' last valid year, so pH is less certain",
     }
     for flag, caution in cautions.items():
         if flagged := result.reference.profile[result.reference.flag & int(flag) > 0].nunique():

@@ -232,7 +232,8 @@ def _surface(water: pd.DataFrame, reference: pd.DataFrame | None, options: dict[
         return surface.reindex(columns=[*surface, *added])
     estimates = estimate(top[_PREDICTORS], ["alkalinity"], **options)
     # Nutrients move pCO2 by under 1 µatm, and only the networks are sure to cover them.
-    nutrients = estimate(top[_PREDICTORS], ["phosphate", "silicate"], **options | {"method": "nn"})
+    networks: dict[str, Any] = options | {"method": "nn"}
+    nutrients = estimate(top[_PREDICTORS], ["phosphate", "silicate"], **networks)
     gas = carbonate(
         ph=top.ph_calibrated + _ph_bias(reference),
         alkalinity=estimates.alkalinity_estimate,

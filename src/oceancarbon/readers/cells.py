@@ -75,13 +75,19 @@ def _grouped(mark: str, groups: str) -> str:
 
 def decimal_mark(columns: Iterable[pd.Series]) -> DecimalMark | None:
     """The decimal mark that the columns' first rows show, if they show one alone. `1,234` shows none."""
-    text = pa.concat_arrays([pa.array([], pa.large_string()), *(as_text(cells[:2000]) for cells in columns)])
+    heads = [in_arrow(cells[:2000]) for cells in columns]
+    text = pc.ascii_trim_whitespace(pa.chunked_array(heads, pa.large_string()))
 
     def shown(mark: str) -> bool:
-        decimals = matches(text, rf"[^.,]*{mark}\d+")
-        return bool(pc.any(pc.and_not(decimals, matches(text, _grouped(mark, "")))).as_py())
+        decimals = text.filter(matches(text, rf"[^.,]*{mark}\d+"))
+        return not pc.all(matches(decimals, _grouped(mark, "")), min_count=0).as_py()
 
     point, comma = shown(_MARKS["point"]), shown(_MARKS["comma"])
+    if point and comma and pc.any(doubtful := matches(text, _grouped(_MARKS["point"], ""))).as_py():
+        raise InputError(
+            f"it has both decimal points and decimal commas, so the point in {text.filter(doubtful)[0]} may mark "
+            f"thousands; give the decimal mark, comma or point, with {choice_option('decimal', 'point')}"
+        )
     return None if point == comma else "point" if point else "comma"
 
 

@@ -67,6 +67,12 @@ def from_parts(parts: Mapping[str, pd.Series]) -> np.ndarray:
     return start + _duration(seconds)
 
 
+def from_days_of_year(years: pd.Series, days: pd.Series) -> np.ndarray:
+    """1 is the first of January, and 1.5 its noon."""
+    refuse_cell(days, (days < 0) | (days >= 367), "but the day of the year must lie between 1 and 366")
+    return from_parts({"year": years, "month": years * 0 + 1}) + _duration((days.to_numpy() - 1) * 86400)
+
+
 def month_starts(year: np.ndarray, month: np.ndarray) -> np.ndarray:
     return ((np.floor(year) - 1970) * 12 + np.floor(month) - 1).astype("timedelta64[M]") + np.datetime64(
         "1970-01"
@@ -173,6 +179,7 @@ def _from_numbers(cells: pd.Series, numbers: np.ndarray, unit: str) -> np.ndarra
     if count := re.fullmatch(r"(day|hour|minute|second)s? since (.+)", unit.strip(), re.IGNORECASE):
         origin = parse_times(pd.Series([count[2]], name=f"the unit of {cells.name}"))[0]
         seconds = numbers * _SECONDS[count[1].lower()]
+        seconds[np.isin(seconds / _SECONDS["day"], (99_999, 999_999))] = np.nan  # Argo's fill values
         refuse_cell(cells, np.abs(seconds) > 1e12, f"which is no date in {unit}")
         return origin + _duration(seconds)
     numbers = np.where(np.isin(numbers, FILL_VALUES), np.nan, numbers)

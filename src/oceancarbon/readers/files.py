@@ -75,6 +75,14 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
             yield cast(IO[bytes], file)
 
 
+def least_size(path: Path) -> int:
+    """The content's size in bytes, as far as it is known without unpacking."""
+    if _signature(path) != _ZIP:
+        return path.stat().st_size
+    with zipfile.ZipFile(path) as archive:
+        return _data_member(archive).file_size
+
+
 def _data_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     if {"xl/workbook.xml", "content.xml"} & set(archive.namelist()):
         raise InputError(_WORKBOOK)

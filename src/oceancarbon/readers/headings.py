@@ -24,7 +24,8 @@ class Heading(NamedTuple):
 @lru_cache(maxsize=4096)
 def identify(heading: str) -> Heading | None:
     """Our name for a heading, and the unit that it declares, as in `Oxygen [ml/l]` or `oxygen_ml_l`."""
-    if len(heading) > LONGEST_HEADING:
+    # The search for a header brings whole rows of numbers here.
+    if len(heading) > LONGEST_HEADING or heading.lstrip("-")[:1].isdigit():
         return None
     heading = REPEAT.sub("", heading.strip())
     if found := meaning(heading):

@@ -13,6 +13,7 @@ _SPELLINGS = {
     "year": "yr yyyy decimal_year",
     "month": "mon mo",
     "day": "dd",
+    "day_of_year": "doy yearday",
     "hour": "hh hr",
     "minute": "",
     "second": "ss",

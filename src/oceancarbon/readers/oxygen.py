@@ -17,7 +17,7 @@ _MOST_BLOCKS = 32
 
 def require_evident_unit(oxygen: Any, heading: str) -> None:
     """Refuse values that do not show themselves to be in µmol/kg. A lazy array is read only until they do."""
-    low = high = 0
+    low = high = np.intp(0)
     for values in _blocks(oxygen):
         low += np.count_nonzero((values > 0) & (values < _LIMIT))
         high += np.count_nonzero((values >= _LIMIT) & (values < 900) & ((values < 99) | (values >= 100)))

@@ -12,7 +12,7 @@ import pyarrow as pa
 from oceancarbon.errors import InputError
 from oceancarbon.readers.cells import decimal_mark
 from oceancarbon.readers.delimited import read_cells
-from oceancarbon.readers.files import format_of, is_cut_short, open_bytes, unpacked
+from oceancarbon.readers.files import format_of, is_cut_short, unpacked
 from oceancarbon.readers.headings import candidates, identify, is_potential
 from oceancarbon.readers.options import DecimalMark, ReadOptions, column_option
 from oceancarbon.readers.units import UNITS, unit_in
@@ -84,8 +84,7 @@ def open_raw(source: str | Path, options: ReadOptions) -> Raw:
         case "parquet":
             with unpacked(path) as local:
                 return _from_parquet(local, options)
-    with open_bytes(path) as stream:
-        cells, layout, preamble = read_cells(stream, options)
+    cells, layout, preamble = read_cells(path, options)
     written = dict(zip(layout.headings, layout.written, strict=True))
     return Raw(cells, layout.units, True, preamble, _decimal(cells, options), written)
 

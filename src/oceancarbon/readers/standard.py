@@ -147,6 +147,8 @@ class Standardiser:
         if name == "oxygen" and not unit:
             require_evident_unit(values, heading)
         sample = _sample(converted)
+        if UNITS[name] == "degC" and not unit:
+            _refuse_fahrenheit(sample, heading, name)
         if _is_within_range(sample, heading, name) and sample.size == converted.size:
             return converted
         low, high = PLAUSIBLE[name]
@@ -204,6 +206,8 @@ class Standardiser:
             times = self._parse_times(self.raw.column(heading), heading)
         elif in_parts:
             times = dates.from_parts({name: self._part(name) for name in parts})
+        elif {"year", "day_of_year"} <= set(self.candidates):
+            times = dates.from_days_of_year(self._part("year"), self._part("day_of_year"))
         else:
             return None
         if "clock" in found:
@@ -263,6 +267,16 @@ def _is_within_range(sample: np.ndarray, heading: str, name: str) -> bool:
         found = f"{impossible.size} values of {heading!r}, like {impossible[0]:g}, lie outside {expected}"
         warnings.warn(f"{found} and are treated as missing", stacklevel=2)
     return impossible.size == 0
+
+
+def _refuse_fahrenheit(sample: np.ndarray, heading: str, name: str) -> None:
+    """Seawater freezes at 28 °F, and no sea is warmer than 38 °C."""
+    possible = sample[sample <= PLAUSIBLE[name][1]]
+    if possible.size and possible.min() >= 28 and np.median(possible) > 38:
+        raise InputError(
+            f"{heading!r} has no unit and is typically {np.median(possible):g}, so it may be in degF or degC; "
+            f"say which with {unit_option(name, 'degF')}"
+        )
 
 
 def _sample(values: Any) -> np.ndarray:

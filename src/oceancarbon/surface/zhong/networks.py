@@ -44,10 +44,10 @@ def search_shape(
 
     Unless `exhaustive`, the search ends once doubling the width has brought no progress.
     """
-    folds = [(x[~out], y[~out], x[out], y[out]) for out in inner_folds(years)]
+    folds = [((x[~out], y[~out]), out) for out in inner_folds(years)]
 
     def error(shape: Shape) -> float:
-        misses = (fit_network(fit_x, fit_y, shape, seed).predict(x) - y for fit_x, fit_y, x, y in folds)
+        misses = (fit_network(*kept, shape, seed).predict(x[out]) - y[out] for kept, out in folds)
         return float(sum(np.abs(miss).sum() for miss in misses) / len(y))
 
     decay = min(_DECAYS, key=lambda each: error(Shape(_USUAL_WIDTH, each)))
