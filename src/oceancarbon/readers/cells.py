@@ -32,7 +32,7 @@ def in_arrow(cells: pd.Series) -> pa.Array | pa.ChunkedArray:
         cells = cells.map(
             lambda cell: cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else cell
         )
-    return pa.array(cells.astype("string[pyarrow]"))
+    return pa.array(cells.astype("string[pyarrow]")).cast(pa.large_string())
 
 
 def as_text(cells: pd.Series) -> pa.Array:
@@ -44,10 +44,19 @@ def as_text(cells: pd.Series) -> pa.Array:
     return pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(MISSING)), None, text)
 
 
+def _has_empty(text: pa.Array | pa.ChunkedArray) -> bool:
+    """Whether any cell ends where it starts, which is many times quicker to see than the cells' lengths."""
+    for chunk in getattr(text, "chunks", [text]):
+        starts = np.frombuffer(chunk.buffers()[1] or b"", np.int64)[chunk.offset :][: len(chunk) + 1]
+        if (starts[1:] == starts[:-1]).any():
+            return True
+    return False
+
+
 def cast_as_is(cells: pd.Series, kind: pa.DataType) -> np.ndarray | None:
     """The quick way for clean cells, which are empty or in the standard spelling. None if any is not."""
     text = in_arrow(cells)
-    if pc.min(pc.binary_length(text)).as_py() == 0:
+    if _has_empty(text):
         text = pc.if_else(pc.equal(text, ""), None, text)
     try:
         # Arrow is slow to fail on a long column.

@@ -60,11 +60,12 @@ def read_cells(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, Layout, 
     preamble, skipped = text[: layout.start], len(text[: layout.end].encode())
     content = text.encode()
     del text
-    table = _samples(_parse(_regular(content, skipped, layout), layout, b'"' in content))
+    quoted = b'"' in content
+    table = _samples(_parse(_regular(content, skipped, layout, quoted), layout, quoted))
     return table.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow")), layout, preamble
 
 
-def _regular(content: bytes, start: int, layout: Layout) -> bytes | memoryview:
+def _regular(content: bytes, start: int, layout: Layout, quoted: bool) -> bytes | memoryview:
     """The rows, which begin at `start`, as Arrow reads them. A usual file's are not copied."""
     # Looking for one character is many times quicker than looking for several, so that comes first.
     end = content.find(b"\nEND_DATA", start) if content.find(b"_", start) >= 0 else -1
@@ -73,7 +74,7 @@ def _regular(content: bytes, start: int, layout: Layout) -> bytes | memoryview:
         return re.sub(
             rb'("[^"\n]*")| +', lambda gap: gap[1] or b"\t", re.sub(rb"(?m)^ +| +$", b"", bytes(body))
         )
-    if b'"' in content and separator + b' "' in content:
+    if quoted and separator + b' "' in content:
         return re.sub(rb'("[^"]*")|(?<=[%b]) +(?=")' % separator, rb"\1", bytes(body))
     return body
 
