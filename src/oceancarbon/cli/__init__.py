@@ -8,7 +8,7 @@ import warnings
 from cyclopts import App
 
 from oceancarbon import __version__
-from oceancarbon.cli import estimate, floats, ingest, osse, products, stations, surface, train
+from oceancarbon.cli import climatology, estimate, floats, ingest, osse, products, stations, surface, train
 from oceancarbon.errors import OceanCarbonError
 
 app = App(name="oceancarbon", help="Ocean carbon products from observations.", version=__version__)
@@ -19,6 +19,7 @@ app.command(floats.calibrate, name="float")
 app.command(osse.osse)
 app.command(stations.fill)
 app.command(stations.assess)
+app.command(climatology.climatology)
 app.command(train.train)
 app.command(ingest.ingest)
 app.command(products.versions)

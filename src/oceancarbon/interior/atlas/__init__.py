@@ -1,0 +1,1 @@
+"""The six inputs on one grid, from the files of a climatological atlas."""

@@ -1,0 +1,1 @@
+"""The rows that train, and what is fitted to them."""

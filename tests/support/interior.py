@@ -1,0 +1,37 @@
+"""The interior job, with its pieces run in this process."""
+
+import yaml
+
+from oceancarbon.interior import stages
+from oceancarbon.interior.config import ClimatologyConfig
+from oceancarbon.store.location import Store
+from oceancarbon.store.sources import locate, stage
+
+
+class Job:
+    """`computed` counts the pieces of each stage that the store did not hold."""
+
+    def __init__(self, config, store, **changes):
+        given = yaml.safe_load(config.read_text()) | changes
+        self.config = ClimatologyConfig.model_validate(given, context={"folder": config.parent})
+        self.store, self.computed = Store.at(store), {}
+        sources = list({source.key: source for source in self.config.sources()}.values())
+        origins = locate(sources, self.config.catalog)
+        self.staged = {
+            source.key: stage(self.store, origin) for source, origin in zip(sources, origins, strict=True)
+        }
+
+    def run(self, name, pieces):
+        waiting = [piece for piece in pieces if piece.finished(self.store) is None]
+        self.computed[name] = len(waiting)
+        for piece in waiting:
+            piece.run(self.store)
+        return [piece.finished(self.store) for piece in pieces]
+
+    def inputs(self):
+        return stages.read_inputs(self.run, self.config, self.staged)
+
+    def version(self):
+        inputs = self.inputs()
+        fitted = stages.fit_models(self.run, inputs.training)
+        return stages.map_years(self.run, inputs, fitted, stages.validate(self.run, inputs, fitted))
