@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-HELPERS = {"__init__", "__main__", "measure", "plain_surface"}
+HELPERS = {"__init__", "__main__", "faults_reader", "measure", "plain_osse", "plain_surface"}
 names = sys.argv[1:] or sorted({file.stem for file in Path(__file__).parent.glob("*.py")} - HELPERS)
 failed = []
 for name in names:

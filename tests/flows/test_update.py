@@ -137,6 +137,8 @@ def test_only_new_and_revised_months_are_computed(job):
     job.edit_fields(revise)
     job.run()
     assert job.json("metrics.json")["changes"] == {"new": ["2020-08"], "revised": ["2019-11"], "dropped": []}
+    report = job.file("report.html").read_text()
+    assert "Months new: 2020-08." in report and "Months revised: 2019-11." in report
     after = job.product().sel(time=before["time"])
     assert_same_values(after.drop_sel(time="2019-11-01"), before.drop_sel(time="2019-11-01"))
     assert float((after["sst"] - before["sst"]).sel(time="2019-11-01").mean()) == pytest.approx(0.5, abs=1e-4)

@@ -56,5 +56,10 @@ def test_credentials_in_an_address_are_refused_and_not_shown(url):
         Store.at(url)
 
 
+def test_a_file_lists_as_itself_and_holds_nothing(disk):
+    disk.write("file", b"")
+    assert (disk.names("file"), disk.names("file/index"), disk.names("absent")) == (["file"], [], [])
+
+
 def test_a_port_is_no_password():
     assert redact("http://127.0.0.1:9000/a@b") == "http://127.0.0.1:9000/a@b"

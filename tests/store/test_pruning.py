@@ -13,6 +13,7 @@ import oceancarbon as oc
 from oceancarbon.cli import products as commands
 from oceancarbon.errors import InputError, PublicationError, ServiceError
 from oceancarbon.store import leases, pruning
+from oceancarbon.store.holdings import Holding, keep
 from oceancarbon.store.leases import Lease, job_lease
 from oceancarbon.store.ledger import ROOTS, unit_of
 from oceancarbon.store.location import Store
@@ -110,6 +111,19 @@ def test_other_products_and_the_way_forward_stay(disk, make):
     make(disk, level=7)
     prune(disk, None, keep=2, delete=True)
     assert (levels(disk), levels(disk, "osse")) == ([7, 2], [6, 5])
+
+
+def test_what_cannot_be_made_again_from_the_store_stays(disk, make, tmp_path):
+    """The newest download, though no version has used it yet, and parameters that another product names."""
+    named = make(disk, level=1, product="parameters").url
+    for level in (2, 3):
+        make(disk, level=level, product="parameters")
+    make(disk, level=4, note=named)
+    (download := tmp_path / "sst.nc").write_text("next month")
+    Holding(keep(disk, [download]), {}).write(disk, "key")
+    prune(disk, None, keep=1, delete=True)
+    assert levels(disk, "parameters") == [3, 1]
+    assert Holding.read(disk, "key")
 
 
 def test_a_running_job_keeps_all_that_it_may_use(anywhere, make):

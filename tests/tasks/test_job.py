@@ -14,6 +14,8 @@ from oceancarbon.errors import InputError, PublicationError, ServiceError
 from oceancarbon.reports.changes import changes_section, differences
 from oceancarbon.store.location import Store
 from oceancarbon.store.products import rollback
+from oceancarbon.surface.inputs import month_range
+from oceancarbon.surface.plan import Plan
 from oceancarbon.tasks.artifact import Account
 from oceancarbon.tasks.job import job
 from support.versions import make_version
@@ -131,7 +133,8 @@ def test_each_run_leaves_one_artifact_however_it_ends(prefect_url, store, tmp_pa
     def run(body):
         state = flow(body, name="job", persist_result=False)(return_state=True)
         with get_client(sync_client=True) as client:
-            of_run = ArtifactFilter(flow_run_id={"any_": [state.state_details.flow_run_id]})
+            run_id = state.state_details.flow_run_id
+            of_run = ArtifactFilter(flow_run_id={"any_": [run_id]}, type={"any_": ["markdown"]})
             [artifact] = client.read_artifacts(artifact_filter=of_run)
         assert artifact.key == "surface"
         return state.is_completed(), artifact.data
@@ -154,3 +157,11 @@ def test_each_run_leaves_one_artifact_however_it_ends(prefect_url, store, tmp_pa
 
     completed, text = run(lambda: nothing_new(mock.Mock(side_effect=KeyError("secret"))))
     assert not completed and "KeyError" in text and "secret" not in text
+
+
+def test_many_months_are_listed_as_runs():
+    months = [*month_range("2010-11", "2014-01"), "2014-03"]
+    assert Plan.change_notes.fget(mock.Mock(changes={"revised": months, "new": []})) == [
+        "Months revised: 2010-11 to 2014-01, 2014-03.",
+        "Months new: none.",
+    ]

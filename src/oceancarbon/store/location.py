@@ -128,8 +128,9 @@ class Store:
     def names(self, folder: str) -> list[str]:
         """What `folder` holds, sorted; nothing if it does not exist."""
         with suppress(FileNotFoundError), self.access(folder) as (fs, target):
-            if self.is_local and not fs.isdir(target):
-                return []
+            if self.is_local and not Path(target).is_file():
+                # In one call: a file that vanishes meanwhile must not hide the others.
+                return sorted(file.name for file in Path(target).iterdir()) if Path(target).is_dir() else []
             return sorted(entry.rstrip("/").rpartition("/")[2] for entry in fs.ls(target, detail=False))
         return []
 

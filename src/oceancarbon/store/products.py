@@ -47,8 +47,13 @@ def open_product(store: str | os.PathLike[str], product: str, version: str | Non
 
     index = Index.read(Store.at(store), product)
     path = f"{index.folder(index.find(version))}/data.zarr"
-    with index.store.access(path):
-        dataset = xr.open_zarr(index.store.url_of(path), consolidated=True, zarr_format=3)
+    try:
+        with index.store.access(path):
+            dataset = xr.open_zarr(index.store.url_of(path), consolidated=True, zarr_format=3)
+    except FileNotFoundError:
+        raise InputError(
+            f"There is no {index.store.url_of(path)}: {product!r} has no maps, or they have been removed."
+        ) from None
     # Or else `to_netcdf` gives coordinates and their bounds a fill value, which CF forbids.
     for coordinate in dataset.coords.values():
         for name in {coordinate.name, coordinate.attrs.get("bounds")} & set(dataset.variables):

@@ -1,5 +1,6 @@
 """Delete old versions, and the work that no remaining version needs."""
 
+import json
 import re
 import time
 from collections.abc import Iterable
@@ -9,6 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from oceancarbon.errors import InputError, PublicationError, ServiceError
 from oceancarbon.store.catalog import refresh_catalog
+from oceancarbon.store.holdings import folders_of, held_folders
 from oceancarbon.store.index import Entry, Index, product_names
 from oceancarbon.store.leases import Holder, Lease, holders
 from oceancarbon.store.ledger import LEDGER, ROOTS, UNIT, note_name, unit_of
@@ -79,7 +81,9 @@ def _plan(store: Store, product: str | None, keep: int, others: list[Holder]) ->
 
     # A running job may take up any finished work, so all of that stays.
     roots = [f"products/{name}" for name in chosen] + ([] if running else ["inputs", "models", "pieces"])
-    needed = kept if running else kept.union(*concurrently(lambda folder: _needs(store, folder), kept))
+    current = {index.folder(index.versions[0]) for index in indexes.values() if index.versions}
+    needs = concurrently(lambda folder: _needs(store, folder, folder in current), kept)
+    needed = kept.union(() if running else held_folders(store), *needs)
     files, notes = _by_unit(store, roots, ""), _by_unit(store, roots, f"{LEDGER}/")
     units = concurrently(
         lambda folder: _examine(
@@ -95,15 +99,18 @@ def _staying(index: Index, keep: int) -> list[Entry]:
     return [*index.ahead, *index.versions[:keep]]
 
 
-def _needs(store: Store, version: str) -> set[str]:
-    """A manifest names the model, and under `uses` the pieces and sources, that the next run takes up."""
+def _needs(store: Store, version: str, current: bool) -> set[str]:
+    """What a manifest names: sources, a model, pieces under `uses`, and versions of other products."""
     try:
-        return set(UNIT.findall(store.read(f"{version}/manifest.json").decode()))
+        manifest = store.read(f"{version}/manifest.json").decode()
     except FileNotFoundError:
+        if not current:
+            return set()
         raise InputError(
-            f"{store.url_of(version)} has lost its manifest, so what it needs is unknown; restore it, or prune "
-            "that version with a lower --keep."
+            f"{store.url_of(version)} has lost its manifest, so what it needs is unknown; restore it, or roll back."
         ) from None
+    sources = (folders_of(source["sha256"]) for source in json.loads(manifest).get("inputs", []))
+    return set(UNIT.findall(manifest)).union(*sources)
 
 
 def _by_unit(store: Store, roots: list[str], prefix: str) -> dict[str, dict[str, int]]:
