@@ -43,7 +43,7 @@ def test_the_command_publishes_a_cf_product(tmp_path):
     assert "simulated" in (version / "report.html").read_text().lower()
 
     # The mooring's DIC came from pCO2, and its gap of seven months is filled.
-    mooring, truth = product.sel(station="Subpolar"), simulated_months(2, 72, warmth=9)["dic"] + 80
+    mooring, truth = product.sel(station_name="Subpolar"), simulated_months(2, 72, warmth=9)["dic"] + 80
     error, gaps = mooring["dic"].to_numpy() - truth, mooring["dic_filled"].to_numpy() == 1
     assert list(np.flatnonzero(gaps)) == list(range(30, 37))
     assert error[~gaps].abs().max() < 4
@@ -54,7 +54,7 @@ def test_the_command_publishes_a_cf_product(tmp_path):
         ["station", "covariates", "method", "fold"]
     )
     rows = rows.sort_index().loc["Subpolar", "gridded", "kalman", "Oct-Mar"]
-    stored = mooring["rmse"].sel(covariates="gridded", method="kalman", scheme="Oct-Mar")
+    stored = mooring["rmse"].sel(covariates_name="gridded", method_name="kalman", scheme_name="Oct-Mar")
     assert float(stored) == pytest.approx(np.sqrt(np.mean((rows["predicted"] - rows["observed"]) ** 2)))
     metrics = json.loads((version / "metrics.json").read_text())["stations"]["Subpolar"]
     assert metrics["bootstrap"]["years"] == [2000, 2001, 2003, 2004, 2005]
@@ -76,7 +76,7 @@ def test_a_sparse_station_of_another_variable_without_covariates(tmp_path):
     assert name not in page
     assert all(check.passed for check in findings.report.checks)
     assert product["d13C"][0, ::2].to_numpy() == pytest.approx(table["d13C"].to_numpy())
-    assert product["rmse"].sel(scheme="bimonthly").isnull().all()
+    assert product["rmse"].sel(scheme_name="bimonthly").isnull().all()
 
 
 @pytest.mark.parametrize(

@@ -31,10 +31,10 @@ def test_it_keeps_both_the_trend_and_the_seasons():
     record = Record(simulated_months().rename(columns={"dic": "value"}))
     errors = {
         method: effects(record.timeline, record.values, filled[0])
-        for method, filled, _ in record.refilled(record.schemes()["Apr-Sep"][None], "known")
+        for method, filled, _ in record.refilled(record.schemes()["Oct-Mar"][None], "known")
     }
     assert abs(errors["auto"]["trend_error"]) < 0.15 < 0.3 < abs(errors["regression"]["trend_error"])
-    assert abs(errors["auto"]["amplitude_error"]) < 4 < 8 < abs(errors["linear"]["amplitude_error"])
+    assert errors["auto"]["seasonal_error"] < 10 < 30 < errors["linear"]["seasonal_error"]
 
 
 def test_each_month_uses_the_covariates_that_it_has():

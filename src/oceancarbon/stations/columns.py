@@ -39,6 +39,8 @@ class SeriesTable:
     """The table's own, of its observations."""
     covariates: dict[str, tuple[pd.Series, pd.Series | None]]
     """The station's own values, and gridded ones."""
+    chosen: bool
+    """Whether the user named the covariates."""
 
     @classmethod
     def read(
@@ -59,13 +61,12 @@ class SeriesTable:
         if (flag := f"{variable}_filled") in raw.headings:  # What an earlier run filled is no observation.
             values = values.mask(raw.data[flag].astype(str).str.lower().isin(["true", "1", "1.0"]))
         dating = [
-            found[0]
-            for name, found in columns.reader.candidates.items()
+            headings[0]
+            for name, headings in columns.reader.candidates.items()
             if name in ("time", "date", "clock", *PARTS)
         ]
-        return cls(
-            raw, variable, unit, time, dating, values, uncertainty, columns.covariates(covariates, heading)
-        )
+        found = columns.covariates(covariates, heading)
+        return cls(raw, variable, unit, time, dating, values, uncertainty, found, covariates is not None)
 
     def regular_step(self) -> Step | None:
         """That of a monthly or daily series, which may lack rows."""

@@ -15,7 +15,7 @@ EFFECTS = {
     "maximum_timing_error": ("month of the maximum", "1"),
     "minimum_timing_error": ("month of the minimum", "1"),
     "seasonal_error": ("seasons, combined", "percent"),
-    "annual_mean_error": ("annual means (RMSE)", "{}"),
+    "annual_mean_error": ("annual means", "{}"),
     "interannual_error": ("interannual variability", "{}"),
 }
 """What each is the error of, and its unit in terms of the variable's."""

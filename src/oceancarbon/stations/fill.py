@@ -40,8 +40,9 @@ def fill_gaps(
         "auto", or one of Vance et al. (2022): "monthly_mean", "linear", "spline", "stineman",
         "moving_average", "kalman", "mice" and "regression".
     covariates
-        The columns that help "auto", "mice" and "regression"; by default temperature, salinity and chl.
-        They may have gaps. A column such as `temperature_gridded` stands in for its namesake.
+        The columns that help "auto", "mice" and "regression"; by default temperature and salinity,
+        and for the last two also chl. They may have gaps. A column such as `temperature_gridded`
+        stands in for its namesake.
     step
         "month" or "day": first add a row for each that has none. That is the default for a monthly or
         daily series that has no empty cell, since its gaps can only be absent rows.
@@ -91,7 +92,7 @@ def filled_columns(table: SeriesTable, method: str, seed: int = 0) -> pd.DataFra
             f"the method {method} needs covariates such as temperature, salinity or chl, and the table has none; "
             "add or name them, or use the method auto"
         )
-    gapped = Gapped(Timeline.of(times), values[None], covariates, (abs(seed),))
+    gapped = Gapped(Timeline.of(times), values[None], covariates, (abs(seed),), table.chosen)
     filled, error = fill(gapped, method)
     error = np.full(filled.shape, _error_in_like_gaps(gapped, method)) if error is None else error
     # What the observations are unsure of, such as a derived DIC of its alkalinity, the filling inherits.

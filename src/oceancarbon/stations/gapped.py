@@ -58,6 +58,8 @@ class Gapped:
     """(copies, times), NaN in the gaps. Each copy has at least two observations."""
     covariates: dict[str, Covariate]
     seed: tuple[int, ...] = (0,)
+    chosen: bool = False
+    """Whether the user named the covariates."""
 
     def predictors(self) -> np.ndarray:
         """The completed covariates as (copies, times, covariates), standardised; NaN where there is none."""

@@ -4,6 +4,8 @@ The seasonal states lie in a ring, so that a step rewrites one row of the covari
 Variances come in the order level, slope, season, observation.
 """
 
+from functools import cache
+
 import numpy as np
 from numba import njit
 
@@ -12,7 +14,7 @@ from oceancarbon.stations.gapped import Gapped, standardised
 STATES = 16
 """Thirteen, padded to whole vectors."""
 SEASONS = 11
-_DIFFUSE_LEVEL, _DIFFUSE_SEASON = 1e7, 1e4
+_DIFFUSE_LEVEL, _DIFFUSE_SLOPE, _DIFFUSE_SEASON = 1e7, 1e4, 1e5
 _MONTHS_FOR_SEASONS = 24
 _OVERSHOOT = 0.25
 """How far a forecast beyond the ends may leave the observed range, as a share of that range."""
@@ -41,14 +43,19 @@ def kalman(gapped: Gapped) -> np.ndarray:
     return mean + spread * values
 
 
+@cache
 def diffuse_start(seasons: int) -> np.ndarray:
-    """Nothing is known but that the twelve months are alike and sum to zero.
+    """Wide, and with seasons that sum to zero and are likelier smooth than rough.
 
-    The level is far freer than they, so a month that is never sampled gets no seasonal departure.
+    Observations overrule this for the months that they cover. A month that is never sampled follows
+    from its neighbours.
     """
-    start = np.zeros((STATES, STATES))
-    start[0, 0], start[1, 1] = _DIFFUSE_LEVEL, _DIFFUSE_SEASON
-    start[2 : 2 + seasons, 2 : 2 + seasons] = _DIFFUSE_SEASON * (np.eye(seasons) - 1 / 12)
+    start, harmonics = np.zeros((STATES, STATES)), np.arange(1, 7)
+    start[0, 0], start[1, 1] = _DIFFUSE_LEVEL, _DIFFUSE_SLOPE
+    apart = np.subtract.outer(np.arange(seasons), np.arange(seasons))[..., None]
+    start[2 : 2 + seasons, 2 : 2 + seasons] = np.cos(np.pi / 6 * apart * harmonics) @ (
+        _DIFFUSE_SEASON / harmonics**2
+    )
     return start
 
 

@@ -1,7 +1,7 @@
 """The work of `oceancarbon assess`, in pieces: each station's record, experiments and bootstraps."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from oceancarbon.stations.assessment import assess_record, bootstrap
@@ -19,6 +19,7 @@ class Study:
     config: StationsConfig
     staged: dict[str, Staged]
     """By `Source.key`."""
+    code: str = field(default_factory=code_version)
 
     @property
     def names(self) -> list[str]:
@@ -29,7 +30,7 @@ class Study:
         config, station = self.config, self.config.stations[name]
         staged = {source.key: self.staged[source.key] for source in sources_in([station, config.gridded])}
         settings = (station, config.variable, config.gridded, config.uncertainty, config.bootstrap.min_months)
-        key = (code_version(), settings, {key: source.sha256 for key, source in staged.items()})
+        key = (self.code, settings, {key: source.sha256 for key, source in staged.items()})
         alone = config.model_copy(update={"stations": {name: station}})
         return Piece.keyed("station-record", key, partial(_read, name, alone, staged))
 

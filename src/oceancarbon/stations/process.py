@@ -14,10 +14,10 @@ import numpy as np
 
 from oceancarbon.stations.gapped import standardised
 
-_HARMONICS = np.array([1, 2, 3])
-_HARMONIC_VARIANCES = np.repeat(_HARMONICS**-4.0, 2)
+_HARMONICS = np.array([1, 2])
+_HARMONIC_VARIANCES = np.repeat(_HARMONICS**-5.0, 2)
 """Relative priors: a seasonal cycle is smooth, which carries it across months that are never sampled."""
-_SEASON_STRENGTHS = np.geomspace(0.003, 300, 8)
+_SEASON_STRENGTHS = np.geomspace(0.003, 30, 7)
 _STRENGTH_IN_SEARCH = 10.0
 _LEVEL_VARIANCE, _LEAST_SLOPE_VARIANCE = 1e4, 1e-4
 _SHRINKINGS = 3

@@ -110,9 +110,9 @@ def _dataset(
     )
     bounds = np.column_stack([months, months + np.timedelta64(1, "M")]).astype("datetime64[s]")
     dataset = dataset.reindex(
-        time=bounds[:, 0], method=list(METHODS), scheme=list(SCHEMES), covariates=config.cases
+        {"time": bounds[:, 0], "method": list(METHODS), "scheme": list(SCHEMES), "covariates": config.cases}
     )
-    dataset[f"{name}_filled"] = dataset[f"{name}_filled"].fillna(0).astype(np.int8)
+    dataset[f"{name}_filled"] = dataset[f"{name}_filled"].fillna(0).astype(np.int64)
     dataset[f"{name}_filled"].attrs = {
         "long_name": "month was filled",
         "flag_values": [0, 1],
@@ -126,8 +126,9 @@ def _dataset(
         "bounds": "time_bounds",
         "units_metadata": "leap_seconds: none",
     }
-    for axis, label in _LABELS.items():
-        dataset.coords[axis] = axis, dataset[axis].to_numpy().astype(object), {"long_name": label}
+    for axis, label in _LABELS.items():  # CF allows text as a label, but not as a dimension's own coordinate.
+        names = axis, dataset[axis].to_numpy().astype(object), {"long_name": label}
+        dataset = dataset.drop_vars(axis).assign_coords({f"{axis}_name": names})
     for axis, label in (("lat", "latitude"), ("lon", "longitude")):
         places = [station.validation[axis].iloc[0] for station in results.values()]
         dataset.coords[axis] = (

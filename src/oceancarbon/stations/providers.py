@@ -87,7 +87,7 @@ class _HotDogs(Provider):
 class _Bios(Provider):
     def flags_of(self, heading: str, headings: list[str]) -> str | None:
         placing = re.fullmatch("latn|lonw|depth", plain(heading))
-        return None if placing else next(iter(_matching("qf", headings)), None)
+        return None if placing else next(iter(_matching("(lonw)?qf", headings)), None)
 
     def complete(self, samples: pd.DataFrame, raw: Raw) -> pd.DataFrame:
         """The files also hold surveys far from the station, and give chlorophyll per kilogram."""

@@ -114,7 +114,7 @@ class _Writer:
         scores = station.part("scores").loc[lambda rows: rows["covariates"] == case].set_index("method")
         single = scores["fold"] == LEAVE_ONE_OUT
         by_scheme = scores[~single].pivot_table("rmse", "method", "fold", sort=False)
-        by_case = station.over_schemes()["rmse"].unstack(0, sort=False).add_prefix("Mean, ")
+        by_case = station.over_schemes()["rmse"].unstack(0, sort=False).rename(columns=str.capitalize)
         span = f"{table['time'].iloc[0]:%Y-%m} to {table['time'].iloc[-1]:%Y-%m}"
         return [
             filled_series(
@@ -124,10 +124,8 @@ class _Writer:
                 f"{summary['observed_months']} of the {summary['months']} months of {span} are observed; "
                 "auto fills the rest.",
             ),
-            self.table(
-                by_scheme.join(by_case),
-                "RMSE by the months withheld, and its mean in each case of covariates.",
-            ),
+            self.table(by_scheme, "RMSE by the months withheld."),
+            self.table(by_case, "Its mean over those schemes, by the covariates in the gaps."),
             self.table(_paper_scores(scores[single]), "Each month withheld in turn."),
             *self.covariates(station),
             *self.bootstrap(station),
@@ -186,6 +184,7 @@ class _Writer:
         sizes = mean_sizes(changes).rename(
             columns={name: label.capitalize() for name, (label, _) in EFFECTS.items()}
         )
+        seasonal = sizes.loc[:, "Seasonal amplitude":"Seasons, combined"].columns
         beyond = (changes["trend_error"].abs() > seen["error"]).groupby(changes["method"]).sum()
         return [
             f"The observed {what} has a trend of {seen['trend']:.{digits}f} ± {seen['error']:.{digits}f} {self.unit} "
@@ -195,9 +194,13 @@ class _Writer:
             f"to a high in {calendar.month_name[seen['maximum_timing']]}, and its interannual variability is "
             f"{seen['interannual']:.{digits}f}.",
             self.table(
-                sizes.assign(**{"Trends off by over 1σ": beyond}),
-                f"Mean size of the error that filling causes in {what}, over the gap schemes. The trend is per "
-                "year, timing is in months, and the combined error of the seasons in per cent.",
+                sizes.drop(columns=seasonal).assign(**{"Schemes with a trend off by over 1σ": beyond}),
+                f"Mean size of the error that filling causes in {what}, over the gap schemes. The trend is "
+                "per year, and the error of annual means is their RMSE.",
+            ),
+            self.table(
+                sizes[seasonal],
+                "The same for the seasons. Timing is in months, and the combined error in per cent.",
             ),
         ]
 
@@ -205,8 +208,11 @@ class _Writer:
         terms = ", ".join(
             f"{name} {size:.{self.decimals}f}" for name, size in budget.items() if name != "combined"
         )
-        combined = pd.DataFrame([budget["combined"]], pd.Index(["1σ of a filled month"], name="budget"))
-        return self.table(combined, f"In quadrature: {terms}, and each method's leave-one-out RMSE.")
+        combined = pd.DataFrame({"1σ of a filled month": budget["combined"]}).rename_axis("method")
+        return self.table(
+            combined,
+            f"The uncertainty budget adds in quadrature: {terms}, and each method's leave-one-out RMSE.",
+        )
 
 
 def _advice(ranking: list[str]) -> str:
