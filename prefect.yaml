@@ -25,6 +25,27 @@ deployments:
     work_pool: *pool
 
   - name: on-demand
+    entrypoint: &osse oceancarbon.flows.osse.osse
+    build:
+      - oceancarbon.flows.deployment.read_job: {id: job, flow: *osse, file: osse.yaml}
+    parameters: *parameters
+    work_pool: *pool
+
+  - name: on-demand
+    entrypoint: &climatology oceancarbon.flows.climatology.climatology
+    build:
+      - oceancarbon.flows.deployment.read_job: {id: job, flow: *climatology, file: interior.yaml}
+    parameters: *parameters
+    work_pool: *pool
+
+  - name: on-demand
+    entrypoint: &assess oceancarbon.flows.assess.assess
+    build:
+      - oceancarbon.flows.deployment.read_job: {id: job, flow: *assess, file: stations.yaml}
+    parameters: *parameters
+    work_pool: *pool
+
+  - name: on-demand
     entrypoint: &train oceancarbon.flows.train.train
     build:
       - oceancarbon.flows.deployment.read_job: {id: job, flow: *train, file: train.yaml}

@@ -4,7 +4,7 @@ import inspect
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, ParamSpec, TypeVar
+from typing import Annotated, Any, ParamSpec, TypeVar, cast
 
 from prefect import Flow
 from pydantic import GetJsonSchemaHandler
@@ -15,8 +15,8 @@ from oceancarbon.errors import InputError
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
-_SECRET_IN_URL = r"://([^/\s]*@|[^/\s:]*:\S*@|\S*\?)|^[^/\s:@]*:\S*@"
-"""A user, a password or a query; the last form is `user:password@host`."""
+_SECRET_IN_URL = r"://([^/\s]*@|[^/\s:]*:(?!\d{2,5}/)\S*@|\S*\?)|^[^/\s:@]*:(?!//)\S*@"
+"""What `redact` drops, and `user:password@host`, in a form that JSON Schema takes."""
 _REMEDY = "a URL with a password or query; put secrets in the environment, or in a catalog as {env(NAME)}"
 
 
@@ -42,7 +42,12 @@ class _WithoutSecrets:
             {"type": "array", "contains": itself},
             {"type": "object", "not": {"additionalProperties": {"not": itself}}},
         ]
-        return handler(core) | {"not": {"description": _REMEDY, "anyOf": holds_secret}}
+        schema = handler(core)
+        for model in cast(Any, handler).generate_json_schema.definitions.values():
+            # On deploying, Prefect drops every key `required` from the schema, even a setting of that name.
+            if setting := model.get("properties", {}).get("required"):
+                model["patternProperties"] = {"^required$": setting}
+        return schema | {"not": {"description": _REMEDY, "anyOf": holds_secret}}
 
 
 class _JobFlow(Flow[Arguments, Returned]):

@@ -4,7 +4,7 @@ set -eu
 export MC_HOST_store="http://admin:${S3_ADMIN_SECRET:?}@${S3_HOST:?}"
 
 add_key() {
-    mc admin policy create store "$1" "$(dirname "$0")/policies/$1.json"
+    mc admin policy create store "$1" "${0%/*}/policies/$1.json"
     printf '%s\n%s\n' "$1" "$2" | mc admin user add store  # Arguments would show in `ps`.
     mc admin policy attach store "$1" --user "$1"
 }

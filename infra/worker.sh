@@ -1,7 +1,8 @@
-#!/bin/sh
+#!/bin/bash
 # Run a Prefect worker, and deploy prefect.yaml to it. A job's driver must be on a Ray node, so the arguments, if
 # any, are a command that runs one. When either process ends so does this script, and its container is restarted.
 set -eu
+set -m  # Without job control the worker would ignore SIGINT, by which it stops itself.
 pids=
 trap 'kill $pids 2>/dev/null || true; wait' EXIT
 trap 'exit 0' INT TERM

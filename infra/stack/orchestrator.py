@@ -22,6 +22,7 @@ class PrefectServer(Service):
             "PREFECT_SERVER_DATABASE_CONNECTION_URL": database_url,
             "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(folder / "prefect" / "ui"),
             "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",  # The database is new each time.
+            "PREFECT_SERVER_DEPLOYMENTS_CONCURRENCY_SLOT_WAIT_SECONDS": "2",
         }
         command = ["prefect", "--no-prompt", "server", "start", "--host", "127.0.0.1", "--port", port]
         super().__init__(folder / "prefect-server.log", command, environment)
@@ -34,7 +35,7 @@ class PrefectWorker(Service):
     def __init__(self, folder: Path, environment: Mapping[str, str]) -> None:
         super().__init__(
             folder / "prefect-worker.log",
-            ["sh", "infra/worker.sh"],
+            ["bash", "infra/worker.sh"],
             {**environment, "PREFECT_WORKER_QUERY_SECONDS": "2"},
             REPOSITORY,
         )

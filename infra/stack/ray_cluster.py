@@ -30,6 +30,7 @@ class RayCluster(Service):
                 **self.client_environment,
                 **private_home(self.scratch),
                 "RAY_TMPDIR": str(self.scratch),
+                "RAY_worker_niceness": "0",  # Or else pieces wait for whatever else the machine does.
             },
         )
 
