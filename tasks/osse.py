@@ -16,7 +16,7 @@ from oceancarbon.tasks.stage import stage
 
 @stage
 def prepare(workers: Workers, config: OsseConfig, staged: dict[str, Staged]) -> Experiment:
-    return Experiment.prepare(config, staged, workers.run)
+    return Experiment.prepare(config, staged, workers.store, workers.run)
 
 
 @stage

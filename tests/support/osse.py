@@ -12,6 +12,7 @@ from oceancarbon.osse.experiment import Experiment, run_here, stage_here
 from oceancarbon.osse.product import fill_version
 from oceancarbon.reports.version import Findings
 from oceancarbon.store.location import Store
+from oceancarbon.store.products import Draft, open_product
 
 TINY = {
     "truth": {"kind": "regional", "resolution": 0.5, "step": 10},
@@ -38,14 +39,15 @@ class Job:
         return run_here(self.store, stage, pieces)
 
     def ensemble(self, config):
-        experiment = Experiment.prepare(config, stage_here(self.store, config), self.run)
+        experiment = Experiment.prepare(config, stage_here(self.store, config), self.store, self.run)
         ensemble = Ensemble(experiment, config.choose and choose(experiment, config.choose, self.run))
         ensemble = ensemble.after(self.run("members", ensemble.member_pieces()))
         self.run("gather", ensemble.gathering_pieces())
         return ensemble
 
     def version(self, config) -> tuple[xr.Dataset, Findings]:
-        folder = f"products/osse/{len(self.store.names('products/osse'))}"
-        findings = fill_version(self.ensemble(config), self.store, folder)
+        draft = Draft.begin(self.store, "osse")
+        findings = fill_version(self.ensemble(config), self.store, draft.folder)
         json.dumps(findings.metrics, allow_nan=False)
-        return xr.open_zarr(self.store.url_of(f"{folder}/data.zarr"), chunks=None), findings
+        draft.publish({}, [], "")
+        return open_product(self.store.url, "osse").load(), findings

@@ -31,7 +31,7 @@ def assert_same_values(first, second):
 
 def cf_complaints(product, folder):
     """Every error, warning and suggestion of the IOOS checker, which reads only NetCDF."""
-    product.isel(time=slice(-2, None)).to_netcdf(folder / "product.nc")
+    product.isel(time=slice(-2, None), missing_dims="ignore").to_netcdf(folder / "product.nc")
     CheckSuite.load_all_available_checkers()
     _, crashed = ComplianceChecker.run_checker(
         str(folder / "product.nc"),

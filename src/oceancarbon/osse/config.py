@@ -4,7 +4,14 @@ import difflib
 from collections.abc import Collection, Iterable, Iterator
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    StringConstraints,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from oceancarbon.osse.methods import Ml2, Reconstruction
 from oceancarbon.osse.platforms.presets import PAPER_PLATFORMS, PAPER_SCENARIOS
@@ -73,7 +80,7 @@ class OsseConfig(Settings):
         BeforeValidator(_from_presets),
         Field(min_length=1),
     ] = PAPER_SCENARIOS
-    baseline: str | None = Field(None, description="By default the first scenario.")
+    baseline: str = Field("", validate_default=True, description="By default the first scenario.")
     sweep: dict[str, Annotated[list[Any], Field(min_length=1, max_length=MAX_SCENARIOS)]] = Field(
         default_factory=dict, description="Values by SCENARIO.SETTING or SCENARIO.PLATFORM.SETTING."
     )
@@ -84,18 +91,15 @@ class OsseConfig(Settings):
     keep_fields: int = Field(0, ge=0, description="Whole fields are kept for so many of the first members.")
     checks: Checks = Checks()
 
-    @model_validator(mode="before")
+    @field_validator("baseline", mode="before")
     @classmethod
-    def _name_the_baseline(cls, given: Any) -> Any:
-        """JSON need not keep the scenarios in order on its way to a deployment."""
-        if isinstance(given, dict) and given.get("baseline") is None:
-            first = next(iter(_from_presets(given.get("scenarios", "paper"))), None)
-            return given | {"baseline": first}
-        return given
+    def _name_the_baseline(cls, given: Any, info: ValidationInfo) -> Any:
+        """JSON need not keep the scenarios in order on their way to a deployment."""
+        return given or next(iter(info.data.get("scenarios", ())), "")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        _known(self.baseline_name, self.scenarios, "scenario")
+        _known(self.baseline, self.scenarios, "scenario")
         count = len(self.all_scenarios()) + bool(self.choose)
         if count > MAX_SCENARIOS or count * self.members > MAX_RUNS:
             raise ValueError(
@@ -109,7 +113,7 @@ class OsseConfig(Settings):
     def _check_choice(self, choice: Choice) -> None:
         if CHOSEN in self.scenarios:
             raise ValueError(f"`choose` adds the scenario {CHOSEN!r}; give yours another name")
-        if taken := set(self.scenario(choice.candidates)) & set(self.scenarios[self.baseline_name]):
+        if taken := set(self.scenario(choice.candidates)) & set(self.scenarios[self.baseline]):
             raise ValueError(f"the candidate {min(taken)!r} is in the baseline already; remove it from one")
         if not any(choice.affords([name]) for name in choice.candidates):
             raise ValueError(f"the budget of {choice.budget:g} buys no candidate; raise it")
@@ -119,16 +123,12 @@ class OsseConfig(Settings):
                 f"{self.members}; raise `members`, or lower `choose.members`"
             )
 
-    @property
-    def baseline_name(self) -> str:
-        return str(self.baseline)
-
     def scenario(self, platforms: Iterable[str]) -> Scenario:
         known = PAPER_PLATFORMS | self.platforms
         return {name: known[_known(name, known, "platform")] for name in sorted(platforms)}
 
     def with_baseline(self, platforms: Iterable[str]) -> Scenario:
-        return self.scenario([*self.scenarios[self.baseline_name], *platforms])
+        return self.scenario([*self.scenarios[self.baseline], *platforms])
 
     def all_scenarios(self) -> dict[str, Scenario]:
         """Those that are listed, and those of the sweeps."""
@@ -144,7 +144,7 @@ class OsseConfig(Settings):
             raise ValueError(f"write the sweep {path!r} as SCENARIO.SETTING or SCENARIO.PLATFORM.SETTING")
         name, *named, setting = path.split(".")
         scenario = self.scenario(self.scenarios[_known(name, self.scenarios, "scenario")])
-        added = [each for each in scenario if each not in self.scenarios[self.baseline_name]]
+        added = [each for each in scenario if each not in self.scenarios[self.baseline]]
         varied = [_known(each, scenario, f"platform in {name} named") for each in named] or added or scenario
         for value in self.sweep[path]:
             changed = {each: scenario[each].changed(**{setting: value}) for each in varied}

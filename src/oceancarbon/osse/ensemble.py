@@ -7,11 +7,11 @@ from functools import cached_property, partial
 import numpy as np
 
 from oceancarbon.osse.choice import Decision
-from oceancarbon.osse.chunks import decode_map
 from oceancarbon.osse.config import CHOSEN, Scenario
 from oceancarbon.osse.experiment import Experiment
 from oceancarbon.osse.member import Failures, MemberPiece, member_pieces
 from oceancarbon.osse.scoring import Arrays, Scores
+from oceancarbon.osse.shards import decode_map
 from oceancarbon.store.location import Store
 from oceancarbon.store.pieces import Piece, Result
 

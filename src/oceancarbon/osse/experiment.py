@@ -35,7 +35,7 @@ def platforms_of(config: OsseConfig) -> list[tuple[str, Platform]]:
 
 
 def sources_of(config: OsseConfig) -> list[Source]:
-    """The files of tracks and masks. A truth is too large to copy, and is read where it lies."""
+    """The files of tracks and masks. A truth looks after its own."""
     return [platform.source for _, platform in platforms_of(config) if platform.source]
 
 
@@ -46,9 +46,11 @@ class Experiment:
     staged: Mapping[str, Staged]
 
     @classmethod
-    def prepare(cls, config: OsseConfig, staged: Mapping[str, Staged], run: RunPieces) -> "Experiment":
+    def prepare(
+        cls, config: OsseConfig, staged: Mapping[str, Staged], store: Store, run: RunPieces
+    ) -> "Experiment":
         """Read the platforms' files, and refuse whatever would stop the ensemble."""
-        experiment = cls(config, open_truth(config.truth, config.catalog), staged)
+        experiment = cls(config, open_truth(config.truth, config.catalog, store), staged)
         platforms = [platform for _, platform in platforms_of(config)]
         if reading := [experiment._reading(platform) for platform in platforms if platform.source]:
             run("Read tracks", reading)

@@ -64,7 +64,7 @@ def panels(
                 axes.contour(lon, lat, land, [0.5], colors=INK, linewidths=0.3)
             if marked:
                 east = (cells.lon[marked[name]] - lon[0]) % 360 + lon[0]
-                size = 1.6 if len(east) < 1000 else 0.5
+                size = 3.5 if len(east) < 1000 else 0.8
                 axes.plot(east, cells.lat[marked[name]], ".", color=INK, markersize=size, markeredgewidth=0)
             axes.set_title(name, fontsize=9)
             axes.set(aspect=stretch, xlim=lon[[0, -1]], ylim=lat[[0, -1]])
@@ -75,7 +75,7 @@ def panels(
         for unused in grid[len(fields) :]:
             unused.set_axis_off()
         bar = {"location": "bottom", "shrink": 0.5, "aspect": 35, "pad": 0.02, "extend": "both"}
-        figure.colorbar(mesh, ax=list(grid), label=axis_label(label, units), **bar)
+        figure.colorbar(mesh, ax=list(grid), ticks=MaxNLocator(6), label=axis_label(label, units), **bar)
         return finish(grid[0], caption)
 
 

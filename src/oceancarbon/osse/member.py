@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from oceancarbon.errors import OceanCarbonError, ServiceError
-from oceancarbon.osse.chunks import encode_field, encode_maps
 from oceancarbon.osse.config import Scenario
 from oceancarbon.osse.experiment import Experiment
 from oceancarbon.osse.platforms.sampling import Samples, observe
 from oceancarbon.osse.reconstruction import DRIVERS, reconstructor
 from oceancarbon.osse.scoring import Scorer
+from oceancarbon.osse.shards import encode_field, encode_map
 from oceancarbon.store.location import Store, redact
 from oceancarbon.store.pieces import Piece, Result, digest
 
@@ -113,7 +113,7 @@ class _Ocean:
         scores = self._scorer.of(mapped, samples)
         if not np.isfinite(rmse := float(scores.by_zone["rmse"][0])):
             raise ArithmeticError("the reconstruction is not finite, or no cell is left unsampled")
-        self._store.write(f"{folder}/bias_map", encode_maps(self._layout, scores.averaged.pop("bias_map")))
+        self._store.write(f"{folder}/bias_map", encode_map(self._layout, scores.averaged.pop("bias_map")))
         self._store.write(f"{folder}/scores.npz", scores.as_bytes())
         self._keep(folder, mapped)
         self._store.write_json(f"{folder}/done.json", {"rmse": rmse})
@@ -127,5 +127,5 @@ class _Ocean:
         return Samples.join([self._observed[digest(*each)] for each in scenario.items()])
 
     def _keep(self, folder: str, field: np.ndarray) -> None:
-        for number, chunk in enumerate(encode_field(self._layout, field) if self._keeps else ()):
-            self._store.write(f"{folder}/field/{number}", chunk)
+        for number, shard in enumerate(encode_field(self._layout, field) if self._keeps else ()):
+            self._store.write(f"{folder}/field/{number}", shard)

@@ -1,21 +1,19 @@
 """The files of a version of the product `osse`."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 import xarray as xr
-import zarr
-from zarr.storage import MemoryStore
 
 from oceancarbon import __version__
-from oceancarbon.osse.chunks import ENCODING, field_chunks
 from oceancarbon.osse.ensemble import Ensemble
 from oceancarbon.osse.scoring import Scores, latitude_bands
+from oceancarbon.osse.shards import field_shards
 from oceancarbon.osse.truth.layout import Layout
 from oceancarbon.osse.variables import VARIABLES
 from oceancarbon.reports.version import Findings
 from oceancarbon.store.location import Store
+from oceancarbon.store.shards import Sharded, write_frame
 
 _BOTH = ("scenario", "member")
 
@@ -26,7 +24,8 @@ def fill_version(ensemble: Ensemble, store: Store, version: str) -> Findings:
 
     layout = ensemble.experiment.truth.layout()
     product = _frame(ensemble, layout).assign(_results(ensemble.gathered(store), layout))
-    _write(store, f"{version}/data.zarr", product, ensemble, layout)
+    path = f"{version}/data.zarr"
+    write_frame(store, path, product, _take_over_shards(store, path, ensemble, layout))
     return findings(ensemble, product)
 
 
@@ -67,7 +66,9 @@ def _frame(ensemble: Ensemble, layout: Layout) -> xr.Dataset:
             "kept_member", members[: config.keep_fields], "ensemble member"
         )
         clock = {"standard_name": "time", "axis": "T", "units_metadata": "leap_seconds: none"}
-        coordinates["time"] = described("time", layout.timeline.time, "middle of the truth's step", **clock)
+        clock |= {"units": "seconds since 1970-01-01", "calendar": "proleptic_gregorian"}
+        seconds = layout.timeline.time.astype(np.int64)
+        coordinates["time"] = described("time", seconds, "middle of the truth's step", **clock)
     failed = [
         [name in ensemble.failures.get(member, ()) for member in ensemble.members]
         for name in ensemble.scenarios
@@ -94,7 +95,7 @@ def _frame(ensemble: Ensemble, layout: Layout) -> xr.Dataset:
         "references": "; ".join(["Djeutchouang et al. (2022)", *experiment.provenance()["credits"]]),
         "comment": "Errors are reconstruction minus truth, in unsampled cells, weighted by area.",
         "simulated": "true",
-        "baseline": config.baseline_name,
+        "baseline": config.baseline,
     }
     return xr.Dataset(variables, coordinates, attributes)
 
@@ -125,45 +126,25 @@ def _results(scores: Scores, layout: Layout) -> dict[str, xr.Variable]:
     return results
 
 
-def _large_arrays(ensemble: Ensemble, layout: Layout) -> tuple[dict[str, tuple[str, ...]], dict[str, str]]:
-    """The dimensions before the map of each array that runs wrote in chunks, and the file behind each chunk."""
-    kept = ensemble.members[: ensemble.experiment.config.keep_fields]
+def _take_over_shards(store: Store, path: str, ensemble: Ensemble, layout: Layout) -> list[Sharded]:
+    """The arrays that the runs wrote themselves."""
+    kept, parts = ensemble.members[: ensemble.experiment.config.keep_fields], field_shards(layout)
     files = {
-        f"bias_map/c/{scenario}/{member}": f"{run}/bias_map"
-        for scenario, member, run in ensemble.runs(ensemble.members)
+        f"bias_map/c/{row}/{member}": f"{run}/bias_map"
+        for row, member, run in ensemble.runs(ensemble.members)
     }
-    for scenario, member, run in ensemble.runs(kept):
-        for part in range(len(field_chunks(layout))):
-            files[f"pco2/c/{scenario}/{member}/{part}"] = f"{run}/field/{part}"
-            files[f"true_pco2/c/{member}/{part}"] = (
-                f"{ensemble.experiment.member_folder(member)}/field/{part}"
-            )
-    fields = {"pco2": ("scenario", "kept_member", "time"), "true_pco2": ("kept_member", "time")}
-    return {"bias_map": _BOTH} | (fields if kept else {}), files
+    for row, member, run in ensemble.runs(kept):
+        truth = ensemble.experiment.member_folder(member)
+        for part in range(len(parts)):
+            files[f"pco2/c/{row}/{member}/{part}"] = f"{run}/field/{part}"
+            files[f"true_pco2/c/{member}/{part}"] = f"{truth}/field/{part}"
+    store.copy({f"{path}/{shard}/0/0": file for shard, file in files.items()})
 
-
-def _write(store: Store, path: str, product: xr.Dataset, ensemble: Ensemble, layout: Layout) -> None:
-    large, chunk_files = _large_arrays(ensemble, layout)
-    store.copy({f"{path}/{chunk}/0/0": file for chunk, file in chunk_files.items()})
-    files: dict[str, Any] = {}
-    memory = MemoryStore(files)
-    encoding = {name: {"_FillValue": None} for name in product.coords}
-    product.to_zarr(memory, zarr_format=3, consolidated=False, encoding=encoding)
-    chunks = {"time": field_chunks(layout).step} | dict(
-        zip(_map_dims(layout), layout.cells.ocean.shape, strict=True)
-    )
-    for name, leading in large.items():
-        dims = (*leading, *_map_dims(layout))
+    def sharded(name: str, *dims: str) -> Sharded:
         attributes = {"long_name": VARIABLES[name].long_name, "units": VARIABLES[name].units}
-        zarr.create_array(
-            memory,
-            name=name,
-            shape=[product.sizes[dim] for dim in dims],
-            chunks=tuple(chunks.get(dim, 1) for dim in dims),
-            dimension_names=dims,
-            attributes=attributes | ({} if layout.cells.rectilinear else {"coordinates": "lat lon"}),
-            **ENCODING,
-        )
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # Zarr v3 has yet to specify it.
-        zarr.consolidate_metadata(memory)
-    store.write_all({f"{path}/{name}": file.to_bytes() for name, file in files.items()})
+        attributes |= {} if layout.cells.rectilinear else {"coordinates": "lat lon"}
+        leading = tuple(parts.step if dim == "time" else 1 for dim in dims)
+        return Sharded(name, np.float32, attributes, (*dims, *_map_dims(layout)), leading)
+
+    fields = [sharded("pco2", "scenario", "kept_member", "time"), sharded("true_pco2", "kept_member", "time")]
+    return [sharded("bias_map", *_BOTH), *(fields if kept else [])]

@@ -16,6 +16,8 @@ from oceancarbon.osse.config import OsseConfig, Scenario
 from oceancarbon.osse.ensemble import BATCH
 from oceancarbon.osse.experiment import Experiment, run_here, sources_of, stage_here
 from oceancarbon.osse.member import member_pieces
+from oceancarbon.osse.truth.model_files import sources_in_place
+from oceancarbon.osse.truth.settings import ModelTruth
 from oceancarbon.store.location import Store
 from oceancarbon.store.sources import locate
 
@@ -34,12 +36,14 @@ class Forecast:
 def _prepared(config: OsseConfig) -> Iterator[tuple[Experiment, Store]]:
     with tempfile.TemporaryDirectory(prefix="oceancarbon-") as scratch:
         store = Store.at(scratch)
-        yield Experiment.prepare(config, stage_here(store, config), partial(run_here, store)), store
+        yield Experiment.prepare(config, stage_here(store, config), store, partial(run_here, store)), store
 
 
 def check_early(config: OsseConfig) -> None:
-    """Refuse a faulty experiment before any service starts. With tracks to download, the job does it instead."""
-    if all(origin.is_local for origin in locate(sources_of(config), config.catalog)):
+    """Refuse a faulty experiment before any service starts. With files to copy, the job does it instead."""
+    truth = config.truth
+    in_place = not isinstance(truth, ModelTruth) or sources_in_place(truth, config.catalog) == truth.files
+    if in_place and all(origin.is_local for origin in locate(sources_of(config), config.catalog)):
         with _prepared(config):
             pass
 
@@ -49,7 +53,7 @@ def forecast(config: OsseConfig) -> Forecast:
     with _prepared(config) as (experiment, store), threadpool_limits(1):
         scenarios = config.all_scenarios()
         # A worker loads and compiles its code once, not for each member.
-        _run(experiment, store, {config.baseline_name: scenarios[config.baseline_name]})
+        _run(experiment, store, {config.baseline: scenarios[config.baseline]})
         store.remove(experiment.member_folder(0))
         start = time.process_time()
         _run(experiment, store, scenarios)

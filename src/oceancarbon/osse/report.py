@@ -34,13 +34,13 @@ def findings(ensemble: Ensemble, product: xr.Dataset) -> Findings:
     if compared:
         rmse = replicates(product, product["rmse"])
         ranks, pairs = _ranks(product, rmse), differences(rmse)
-        summary = _verdict(ranks, pairs, config.baseline_name, len(rmse))
+        summary = _verdict(ranks, pairs, config.baseline, len(rmse))
         facts["Lowest RMSE"] = f"{ranks['mean'].iloc[0]:.2f} µatm ({ranks.index[0]})"
-        facts["Baseline's RMSE"] = f"{ranks['mean'][config.baseline_name]:.2f} µatm"
+        facts["Baseline's RMSE"] = f"{ranks['mean'][config.baseline]:.2f} µatm"
         metrics |= {"ranking": _records(ranks.reset_index()), "differences": _records(pairs)}
         sections.append(_ranking_section(ensemble, rmse, ranks, pairs))
         if config.choose and ensemble.decision:
-            gain = estimate(rmse[config.baseline_name] - rmse[CHOSEN])
+            gain = estimate(rmse[config.baseline] - rmse[CHOSEN])
             facts["Chosen"] = label(ensemble.decision.chosen)
             metrics["choice"] = _choice_metrics(config.choose, ensemble.decision, gain)
             sections.append(_choice_section(config.choose, ensemble.decision, gain, len(compared)))
@@ -151,7 +151,7 @@ def _ranking_section(
         Table(table.rename_axis("Scenario")),
     ]
     if len(pairs):
-        blocks.append(_difference_table(pairs, config.baseline_name))
+        blocks.append(_difference_table(pairs, config.baseline))
     return Section("Ranking", blocks)
 
 
