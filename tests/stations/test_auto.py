@@ -29,12 +29,13 @@ def test_the_filter_and_smoother_equal_dense_kriging():
 
 def test_it_keeps_both_the_trend_and_the_seasons():
     record = Record(simulated_months().rename(columns={"dic": "value"}))
+    withheld = np.array(list(record.schemes().values()))
     errors = {
-        method: effects(record.timeline, record.values, filled[0])
-        for method, filled, _ in record.refilled(record.schemes()["Oct-Mar"][None], "known")
+        method: pd.DataFrame(effects(record.timeline, record.values, row) for row in filled).abs().mean()
+        for method, filled, _ in record.refilled(withheld, "known")
     }
-    assert abs(errors["auto"]["trend_error"]) < 0.15 < 0.3 < abs(errors["regression"]["trend_error"])
-    assert errors["auto"]["seasonal_error"] < 10 < 30 < errors["linear"]["seasonal_error"]
+    assert errors["auto"]["trend_error"] < 0.1 < 0.3 < errors["regression"]["trend_error"]
+    assert errors["auto"]["amplitude_error"] < errors["linear"]["amplitude_error"] / 2
 
 
 def test_each_month_uses_the_covariates_that_it_has():

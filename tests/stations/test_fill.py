@@ -100,6 +100,7 @@ def test_gridded_columns_stand_in_with_their_error(frame):
         (lambda frame: frame[2:4], {}, "observed at 1 distinct times"),
         (lambda frame: frame[:0], {}, "observed at 0 distinct times"),
         (lambda frame: frame.drop(columns="time"), {}, "no time or date"),
+        (lambda frame: frame.assign(year=frame.pop("time").dt.year), {}, "only dates are years"),
         (lambda frame: frame.drop(columns="dic"), {}, "no single column is called 'dic'"),
         (lambda frame: frame.assign(time=frame["time"].mask(frame.index == 4)), {}, "row 5 has no date"),
         (lambda frame: frame.assign(dic="high"), {}, "not a number"),

@@ -1,5 +1,6 @@
 """The experiments of Vance et al. (2022) on one station's record."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -28,7 +29,7 @@ class Assessment:
     """JSON-ready; its lists are tables."""
 
 
-def assess_record(record: Record, variable: str, cases: list[str], case: str) -> Assessment:
+def assess_record(record: Record, variable: str, cases: Sequence[str], case: str) -> Assessment:
     """`case` is the one of `cases` that the effects and the budget are for."""
     validation = pd.concat([_withheld_months(record, each) for each in cases], ignore_index=True)
     scored = pd.DataFrame(
@@ -39,7 +40,7 @@ def assess_record(record: Record, variable: str, cases: list[str], case: str) ->
     errors = scored[(scored["covariates"] == case) & (scored["fold"] == LEAVE_ONE_OUT)]
     steady = normalised(record, variable)
     changes = pd.DataFrame(_effects(steady, case))
-    filled = {}
+    filled: dict[str, np.ndarray] = {}
     for method, values, error in record.refilled(np.zeros((1, len(record.values)), bool), "known"):
         filled |= {method: values[0]} | ({"uncertainty": error[0]} if method == "auto" else {})
     summary = {

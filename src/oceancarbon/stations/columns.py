@@ -18,7 +18,7 @@ from oceancarbon.readers.standard import Standardiser
 from oceancarbon.readers.units import HUGE, UNITS, is_our_unit
 from oceancarbon.stations.gapped import COVARIATES, Timeline
 from oceancarbon.stations.monthly import SURFACE_LAYER_M
-from oceancarbon.stations.samples import AT_THE_SURFACE, read_times
+from oceancarbon.stations.samples import AT_THE_SURFACE, check_one_station, read_times
 
 Step = Literal["month", "day"]
 MAX_ROWS, MAX_COVARIATES = 500_000, 10
@@ -53,7 +53,8 @@ class SeriesTable:
             raise InputError(
                 f"data row {time.isna().argmax() + 1} has no date; give it one, or remove the row"
             )
-        columns.check_one_series(time)
+        check_one_station(columns.reader, time)
+        columns.check_one_depth(time)
         values, unit = columns.numbers(heading), columns.unit(heading)
         uncertainty = pd.Series(np.nan, values.index)
         if (own := f"{variable}_uncertainty") in raw.headings:
@@ -189,22 +190,11 @@ class _Columns:
                     found[canonical_name(name) or name] = (values, stand_in)
         return found
 
-    def check_one_series(self, time: pd.Series) -> None:
-        """Rows of one time may be replicates, but not several stations or the depths of a profile."""
-        if not time.duplicated().any():
-            return
-        by_stem = self.reader.quality.by_stem
-        for heading in filter(None, (by_stem.get("site"), self.known("station"))):
-            if self.raw.data[heading].groupby(time).nunique().max() > 1:
+    def check_one_depth(self, time: pd.Series) -> None:
+        if heading := self.known("depth") or self.known("pressure"):
+            depths = self.numbers(heading).groupby(time.dt.floor("D"))
+            if (depths.max() - depths.min()).max() > SURFACE_LAYER_M:
                 raise InputError(
-                    f"its dates repeat for several values of {heading!r}; fill one station at a time"
+                    "it holds profiles, with several depths a day; keep one depth, or average the mixed layer "
+                    "with --monthly (in Python, oceancarbon.stations.monthly.monthly_series)"
                 )
-        heading = self.known("depth") or self.known("pressure")
-        if (
-            heading
-            and ((depths := self.numbers(heading).groupby(time)).max() - depths.min()).max() > SURFACE_LAYER_M
-        ):
-            raise InputError(
-                "its dates repeat at several depths; keep one depth, or average the mixed layer with --monthly "
-                "(in Python, oceancarbon.stations.monthly.monthly_series)"
-            )

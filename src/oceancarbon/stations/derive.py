@@ -51,9 +51,9 @@ def with_dic(
         if np.isnan(inputs[name]).all():
             raise InputError(f"deriving DIC needs {name}; add it to the file, or give a gridded source of it")
     measured = daily.reindex(columns=["alkalinity"])["alkalinity"].to_numpy()
-    alkalinity, error = _alkalinity(inputs, errors["salinity"], lat, lon, relation)
+    alkalinity, doubt = _alkalinity(inputs, errors["salinity"], lat, lon, relation)
     inputs["alkalinity"] = np.where(np.isnan(measured), alkalinity, measured)
-    errors["alkalinity"] = np.where(np.isnan(measured), error, MEASUREMENT_ERRORS["alkalinity"])
+    errors["alkalinity"] = np.where(np.isnan(measured), doubt, MEASUREMENT_ERRORS["alkalinity"])
 
     derived = pd.DataFrame(np.nan, daily.index, ["dic", "dic_uncertainty"])
     for name in _SENSORS:

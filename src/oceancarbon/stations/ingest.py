@@ -59,7 +59,7 @@ def _daily(station: Station, variable: str, files: Mapping[str, list[Path]]) -> 
     for source in station.files:
         means = daily_means(read_samples(files[source.key], source.reading, [variable])).set_index("time")
         columns = {name: means[name] for name in means if has(means, name)} | columns
-    daily = pd.DataFrame(columns).sort_index().loc[station.first : station.last]  # type: ignore[misc]
+    daily = pd.DataFrame(columns).sort_index().loc[station.first : station.last]
     if daily.empty:
         raise InputError("it has no measurement from `first` to `last`; widen them")
     return daily.rename_axis("time").reset_index()

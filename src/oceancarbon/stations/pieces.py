@@ -1,5 +1,6 @@
 """The work of `oceancarbon assess`, in pieces: each station's record, experiments and bootstraps."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
@@ -62,7 +63,7 @@ def _read(name: str, config: StationsConfig, staged: dict[str, Staged], store: S
 
 
 def _experiment(
-    source: str, seed: int, variable: str, cases: list[str], case: str, store: Store, folder: str
+    source: str, seed: int, variable: str, cases: Sequence[str], case: str, store: Store, folder: str
 ) -> Result:
     assessment = assess_record(load_record(store, source, seed), variable, cases, case)
     write_parquet(store, f"{folder}/validation.parquet", assessment.validation)

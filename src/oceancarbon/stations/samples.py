@@ -72,6 +72,7 @@ def standard_columns(raw: Raw, reading: ReadOptions, names: Collection[str]) -> 
     time = read_times(reader)
     values = reader.read(["lat", "lon", "depth", "pressure", "theta", *AT_THE_SURFACE.values(), *names])
     values["time"] = time
+    check_one_station(reader, time)
     for name, surface_name in AT_THE_SURFACE.items():
         if name not in values and surface_name in values:
             values[name] = values[surface_name]
@@ -92,8 +93,24 @@ def read_times(reader: Standardiser) -> pd.Series:
     if "time" in values:
         return values["time"]
     if "year" in values:
+        if (values["year"].dropna() % 1 == 0).all() and values["year"].dropna().duplicated().any():
+            raise InputError("its only dates are years, which repeat; add a column of months or dates")
         return pd.Series(dates.from_decimal_years(values["year"].to_numpy(float)), values["year"].index)
     raise InputError(
         f"it has no time or date among {', '.join(reader.raw.headings[:40])}; name that column with "
         + column_option("time", "HEADING")
     )
+
+
+def check_one_station(reader: Standardiser, time: pd.Series) -> None:
+    """Labels that follow each other may be cruises' or deployments'. Those that overlap are different places."""
+    site = None if "station" in reader.options.columns else reader.quality.by_stem.get("site")
+    for heading in filter(None, [site, *reader.candidates.get("station", ())]):
+        spans = (
+            time.groupby(reader.raw.data[heading].replace("", None)).agg(["min", "max"]).sort_values("min")
+        )
+        if (spans["min"] < spans["max"].cummax().shift()).any():
+            raise InputError(
+                f"{heading!r} names several stations over the same time; take one station at a time, or "
+                f"pool them with {column_option('station', '')}"
+            )
