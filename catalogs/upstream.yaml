@@ -57,7 +57,7 @@ data:
   # For commercial use in place of EN4. It ends at 65°N.
   godas_salinity:
     <<: *netcdf
-    kwargs: {url: "https://psl.noaa.gov/thredds/fileServer/Datasets/godas/salt.%Y.nc"}
+    kwargs: {url: "https://downloads.psl.noaa.gov/Datasets/godas/salt.%Y.nc"}
     metadata:
       credit: NCEP GODAS (Behringer and Xue 2004), provided by NOAA PSL
       licence: public domain
@@ -68,7 +68,7 @@ data:
     metadata:
       credit: Mixed-layer climatology of de Boyer Montégut (2023), doi:10.17882/91774
       licence: CC BY 4.0
-      layout: {members: mld_dr003_ref10m*.nc}
+      layout: {members: mld_dr003_ref10m_v2023.nc}
   # The server takes every sixth cell of 4 km. It makes each file on request, so it cannot say what has changed.
   occci_chl:
     <<: *netcdf

@@ -15,7 +15,7 @@ regions:
 
 drivers:
   sst: oisst_sst
-  ice: {source: oisst_ice, units: "1"}
+  ice: {source: oisst_ice, units: "1", blank_is_zero: true}
   # EN4 is for non-commercial use only. Otherwise take {source: godas_salinity, variable: salt}.
   sss: {source: en4, variable: salinity}
   mld: {source: mixed_layer, variable: mld_dr003}

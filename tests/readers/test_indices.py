@@ -24,6 +24,7 @@ def read(tmp_path, content, encoding="utf-8", **options):
             " YR MON TOTAL ANOM\n2015 11 29.42 2.57\n2015 12 26.2 -0.64\n2016 1 -99.99 -99.99\n",
             {"variable": "ANOM"},
         ),
+        ("date,oni\n01/11/2015,2.57\n01/12/2015,-0.64\n01/01/2016,\n", {"date_order": "dmy"}),
     ],
 )
 def test_an_index_has_its_value_in_every_cell(tmp_path, content, options):
@@ -38,6 +39,7 @@ def test_an_index_has_its_value_in_every_cell(tmp_path, content, options):
     ("content", "message"),
     [
         ("time,nino\n2015-11-01,2.5\n", "set `variable` to one of time, nino"),
+        ("2015 2016\n2015 0.5 0.6\n2016 0.1\n", "2015 has fewer than 12 values"),
         ("year,oni\n2015,2.5\n", "no dates"),
         ("time,oni\n2015-11-01,2.5\n2015-11-02,2.6\n", "several rows in one month"),
         ("time,oni\n2015-11-01,2.5\n2015-12-01,strong\n", "strong"),

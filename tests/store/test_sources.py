@@ -22,21 +22,14 @@ from oceancarbon.store.providers.origins import Layout, read_catalog
 from oceancarbon.store.sources import Origin, Source, deliver, locate, stage
 from support.loopback_only import is_this_machine
 from support.services import free_port
-from support.source_server import SourceServer, write_catalog
+from support.source_server import write_catalog
 
 TABLE = b"year,value\n" + b"".join(b"%d,1.25\n" % year for year in range(1900, 2001))
 
 
-@pytest.fixture
-def store(tmp_path):
-    return Store.at(tmp_path / "store")
-
-
-@pytest.fixture
-def server(tmp_path, monkeypatch):
+@pytest.fixture(autouse=True)
+def _in_may_2020(monkeypatch):
     monkeypatch.setattr(periods, "today", lambda: date(2020, 5, 10))
-    with SourceServer(tmp_path / "served") as server:
-        yield server
 
 
 def serve(server, name, content=TABLE, **layout):
@@ -195,6 +188,16 @@ def test_pauses_grow(store, server, monkeypatch):
     server.fail("503", times=4)
     stage(store, serve(server, "ships.csv"))
     np.testing.assert_allclose(pauses, [3, 5, 9, 17], atol=1)
+    server.fail("429")
+    stage(store, serve(server, "ships.csv"))
+    assert pauses[4:] == [30]
+
+
+def test_a_refused_login_is_not_tried_again(store, server):
+    server.fail("403", times=None)
+    with pytest.raises(InputError, match="is refused"):
+        stage(store, serve(server, "ships.csv"))
+    assert len(server.requests) == 1
 
 
 def test_a_withdrawn_file_is_served_from_the_store(store, server):
@@ -281,6 +284,19 @@ def test_one_line_replaces_a_source_or_its_address(store, server, tmp_path):
     monthly(server, 3, 4)
     [series] = locate([Source(url=f"{server.url}/sst_%Y%m.csv", since="2020-03")], None)
     assert len(stage(store, series).sha256) == 2
+
+
+def test_a_pattern_on_the_web_is_matched_against_the_folders_page(store, server):
+    monthly(server, 1, 2)
+    serve(
+        server,
+        "index",
+        b'<a href="sst_202001.csv">1</a> <a href="sst_202002.csv">2</a> <a href="a.txt">3</a>',
+    )
+    assert list(stage(store, Origin("sst", f"{server.url}/sst_*.csv")).sha256) == [
+        "sst_202001.csv",
+        "sst_202002.csv",
+    ]
 
 
 def test_a_catalog_can_extend_the_upstream_one(server, tmp_path):

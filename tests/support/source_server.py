@@ -63,7 +63,7 @@ class SourceServer:
 
     def fail(self, fault, times=1, match=""):
         """Answer so the next `times` requests whose path holds `match`; with None, all until `recover`."""
-        assert str(fault) in FAULTS
+        assert str(fault) in FAULTS or str(fault).isdecimal()
         with self._lock:
             self._faults.append([str(fault), float("inf") if times is None else times, match])
 
@@ -90,10 +90,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         source, path = self.server.source, unquote(self.path).lstrip("/")
-        fault, file = source.take_fault(path), source.folder / path
-        if fault in ("503", "html"):
-            return self.answer(path, 503 if fault == "503" else 200, _PAGE, {"Content-Type": "text/html"})
-        if fault == "404" or ".." in path.split("/") or not file.is_file():
+        fault, file = source.take_fault(path), source.folder / (path or "index")
+        if fault and not fault.startswith("cut"):
+            headers = {"Content-Type": "text/html"} | ({"Retry-After": "30"} if fault == "429" else {})
+            return self.answer(path, 200 if fault == "html" else int(fault), _PAGE, headers)
+        if ".." in path.split("/") or not file.is_file():
             return self.answer(path, 404, _PAGE, {"Content-Type": "text/html"})
         body, headers = file.read_bytes(), {}
         if source.validators:

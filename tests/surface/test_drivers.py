@@ -1,20 +1,26 @@
 """Splicing and filling, from files to gapless fields."""
 
+from datetime import date
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
 
 from oceancarbon.errors import InputError
-from oceancarbon.readers.regrid import Grid
+from oceancarbon.readers.grids import open_field
+from oceancarbon.readers.regrid import Grid, Regridder
 from oceancarbon.readers.units import UNITS
 from oceancarbon.store.location import Store
+from oceancarbon.store.providers import periods
+from oceancarbon.store.providers.periods import month_range
 from oceancarbon.store.shards import read_year
 from oceancarbon.store.sources import Origin, stage
-from oceancarbon.surface.config import DriverSource
+from oceancarbon.surface.config import DriverSource, GriddedSource, RegionSource
 from oceancarbon.surface.drivers import FLAG_BITS, DriverFields, freeze_drivers
 from oceancarbon.surface.geography import Geography
-from oceancarbon.surface.ingest import ingest_driver
+from oceancarbon.surface.ingest import ingest_driver, ingest_geography
 from oceancarbon.surface.inputs import Ingested, Inputs
 
 GRID = Grid(10)
@@ -30,7 +36,10 @@ def years(field, first, last):
 
 @pytest.fixture
 def year_of(tmp_path):
-    """One year's fields as maps, and their flags, from each driver's sources. 2003 is the last observed year."""
+    """One year's fields as maps, and their flags, from each driver's sources. 2003 is the last observed year.
+
+    With `late` months allowed, the last flag is `carried` instead of `from_climatology`.
+    """
     store = Store.at(tmp_path / "store")
     geography = Geography.from_maps(np.full(GRID.shape, -4000.0), None)
     geography.save(store, "geography")
@@ -42,15 +51,18 @@ def year_of(tmp_path):
         result = ingest_driver("geography", name, DriverSource(url=str(file)), staged, store, folder)
         return Ingested(file.name, folder, **result)
 
-    def build(year, name, sources):
+    def build(year, name, sources, late=None):
         given = {"sst": [SST], "xco2": [ONES * 380]} | {name: sources}
         drivers = {
             key: [ingest(key, *source) for source in enumerate(fields)] for key, fields in given.items()
         }
-        inputs = Inputs(2000, "geography", "", "", "", ["2003-12"], 0, drivers)
+        inputs = Inputs(
+            2000, "geography", "", "", "", ["2003-12"], 0, drivers, late_limits={name: late} if late else {}
+        )
         freeze_drivers(inputs, store, "model/drivers")
         result = DriverFields.load(store, inputs, "model").year(year)
-        flags = ((flag & FLAG_BITS[name]) > 0 for flag in (result.filled, result.from_climatology))
+        last = np.c_[list(result.carried)] | 0 * result.filled if late else result.from_climatology
+        flags = ((flag & FLAG_BITS[name]) > 0 for flag in (result.filled, last))
         return [geography.to_maps(cells) for cells in (result.values[name], *flags)]
 
     return build
@@ -106,6 +118,122 @@ def test_blank_ice_is_open_water_except_in_freezing_water(year_of):
     expected = np.where(np.abs(GRID.lat) >= 75, 0.9, 0)[:, None]
     np.testing.assert_allclose(values, np.broadcast_to(expected, values.shape), rtol=1e-6)
     assert (filled == (np.abs(GRID.lat) == 85)[:, None]).all()
+
+
+def test_open_water_that_is_left_blank_counts_in_a_cell_at_the_ice_edge(tmp_path):
+    store, fine, file = Store.at(tmp_path / "store"), Grid(5), str(tmp_path / "ice.nc")
+    Geography.from_maps(np.full(GRID.shape, -4000.0), None).save(store, "geography")
+    ice = np.full((12, *fine.shape), np.nan)
+    ice[0, 0, :2], ice[:, 1, 0] = 0.9, 0.6  # The fourth quarter of the cell is land.
+    xr.DataArray(ice, {"time": TIME[:12], "lat": fine.lat, "lon": fine.lon}, name="ice").to_netcdf(file)
+    source = DriverSource(url=file, blank_is_zero=True)
+    ingest_driver("geography", "ice", source, stage(store, Origin("ice", file)), store, "ice")
+    # Next to the pole, the second row of cells has three times the area of the first.
+    assert read_year(store, "ice/field.zarr/ice", 0)[1, 0, 0] == pytest.approx(0.6 * 3 / 5, abs=0.005)
+
+
+def test_a_late_driver_takes_its_climatology_plus_its_last_anomaly(year_of):
+    usual = ONES * (34 + ONES["time"].dt.month / 10)
+    sss = (usual + (ONES["time"].dt.year == 2004) * LAT / 100).sel(time=slice(None, "2004-11"))
+    values, filled, carried = year_of(2005, "sss", [sss], late=3)
+    np.testing.assert_allclose(values[:2], (usual + LAT / 100)[:2], rtol=1e-6)
+    assert carried.all(axis=(1, 2)).tolist() == [True] * 2 + [False] * 10
+    assert not filled.any()
+
+
+def test_xco2_keeps_its_seasons_and_its_growth_past_its_last_year(year_of):
+    xco2 = ONES * (
+        370 + xr.DataArray(np.arange(72) * 0.2, {"time": TIME}) + LAT / 30 * np.cos(ONES["time"].dt.month)
+    )
+    values, filled, carried = year_of(2005, "xco2", [xco2.sel(time=slice(None, "2004-03"))], late=24)
+    np.testing.assert_allclose(values, years(xco2, 2005, 2005), atol=1e-3)
+    assert carried.all()
+    assert not filled.any()
+
+
+@pytest.mark.parametrize(("with_station", "expected"), [(False, 0.48), (True, 0.66)])
+def test_extended_xco2_is_near_what_noaa_published_later(year_of, reference_data, with_station, expected):
+    """2016 to 2023 are dated 1998 to 2005 here. The record is cut after 2021."""
+
+    def read(name, variable=None):
+        with open_field(reference_data / "surface" / "drivers" / name, "xco2", variable) as field:
+            regrid, first = (
+                Regridder(field.lat, field.lon, GRID),
+                field.months.tolist().index(date(2016, 1, 1)),
+            )
+            maps = [regrid(values) for values in list(field.maps())[first : first + 96]]
+        return ONES.reindex(time=pd.date_range("1998", "2005-12", freq="MS")).copy(data=maps)
+
+    published = read("noaa_mbl_co2_surface_1979-2024.txt.gz")
+    sources = [read("co2_mm_mlo.csv", "average")] * with_station + [years(published, 1998, 2003)]
+    error = np.concatenate([year_of(year, "xco2", sources, late=24)[0] for year in (2004, 2005)])
+    error -= years(published, 2004, 2005).values
+    rmse = np.sqrt(np.average(error**2, weights=np.broadcast_to(GRID.area, error.shape)))
+    assert rmse == pytest.approx(expected, abs=0.01)
+
+
+def series(*spans):
+    return [Ingested("source", "", dict.fromkeys(month_range(*span), "")) for span in spans]
+
+
+def inputs_until(sst, sss, **more):
+    lasts = {"sst": sst, "xco2": "2019-12", "sss": sss}
+    drivers = {name: series(("2015-01", last)) for name, last in lasts.items()}
+    more = {"late_limits": {"sst": 1, "xco2": 24, "sss": 6}} | more
+    return Inputs(2015, "", "", "", "", ["2018-12"], 0, drivers, **more)
+
+
+def test_the_last_month_is_the_one_that_is_due_or_the_last_whole_one_with_sst(monkeypatch):
+    monkeypatch.setattr(periods, "today", lambda: date(2020, 8, 20))
+    assert inputs_until("2020-06", "2020-03").months()[-1] == "2020-06"
+    assert inputs_until("2020-08", "2020-03").months()[-1] == "2020-07"
+    late = inputs_until("2020-06", "2020-06", due="2020-07")
+    assert late.carried(late.months()[-1:]) == {name: ["2020-07"] for name in ("sst", "xco2", "sss")}
+
+
+def test_a_stale_driver_is_refused_unless_its_record_has_ended():
+    with pytest.raises(InputError, match=r"sss has no data for 2020-01 or later.*7 months late.*limit is 6"):
+        inputs_until("2020-07", "2019-12").months()
+    with pytest.raises(InputError, match="sst has no data for 2020-06"):
+        inputs_until("2020-05", "2020-07", due="2020-07").months()
+    ended = inputs_until("2020-07", "2016-12", late_limits={"xco2": 24})
+    assert "sss" not in ended.carried(ended.months())
+
+
+def test_a_carried_month_is_revised_with_the_month_that_it_is_carried_from():
+    before, after = inputs_until("2020-07", "2020-05"), inputs_until("2020-07", "2020-05")
+    after.drivers["sss"][0].months["2020-05"] = "revised"
+    changed = [month for month in before.months() if before.fingerprint(month) != after.fingerprint(month)]
+    assert changed == ["2020-05", "2020-06", "2020-07"]
+
+
+def test_relief_and_regions_may_come_in_tiles(tmp_path):
+    store, fine = Store.at(tmp_path / "store"), Grid(2.5)
+    coordinates = {"lat": fine.lat, "lon": fine.lon}
+    z = xr.DataArray(
+        np.random.default_rng(0).uniform(-5000, 1000, fine.shape), coordinates, attrs={"units": "m"}
+    )
+    whole = xr.Dataset(
+        {"elevation": z, "region": (z.drop_attrs() * 0 + 1 + (z["lon"] > 0) + 2 * (z["lat"] > 30))}
+    )
+    whole.to_netcdf(tmp_path / "whole.nc")
+    for number, (rows, columns) in enumerate(product(*[(slice(None, 31), slice(31, None))] * 2)):
+        whole.isel(lat=rows, lon=columns).to_netcdf(tmp_path / f"tile{number}.nc")
+
+    def ingest(pattern):
+        url = str(tmp_path / pattern)
+        staged, regions = (
+            stage(store, Origin("relief", url)),
+            RegionSource(url=url, names=dict(enumerate("abcd", 1))),
+        )
+        ingest_geography(GRID, (GriddedSource(url=url), staged), (regions, staged), store, staged.folder[-9:])
+        return Geography.load(store, staged.folder[-9:])
+
+    joined, expected = ingest("tile*.nc"), ingest("whole.nc")
+    np.testing.assert_allclose(joined.elevation, expected.elevation, rtol=1e-5)
+    np.testing.assert_array_equal(joined.region, expected.region)
+    with pytest.raises(InputError, match="are no tiles"):
+        ingest("*.nc")
 
 
 def test_undated_monthly_files_are_ordered_by_the_numbers_in_their_names(tmp_path):

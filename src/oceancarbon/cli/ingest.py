@@ -1,5 +1,7 @@
 """`oceancarbon ingest`."""
 
+from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -39,7 +41,7 @@ def ingest(
         Only try the addresses, and keep nothing. Without CONFIG, those of the whole catalog `upstream`.
     """
     from oceancarbon.store.providers.origins import UPSTREAM, read_catalog
-    from oceancarbon.store.sources import check_present, locate, sources_in, stage_all
+    from oceancarbon.store.sources import locate, sources_in
 
     if config is None:
         if not check:
@@ -49,24 +51,33 @@ def ingest(
         _check(list(read_catalog(UPSTREAM).values()))
         return
     settings = load_any_config(config)
-    sources, since = sources_in(settings), getattr(settings, "since", None)
-    origins = list(dict.fromkeys(locate(sources, settings.catalog, since)))
+    since = getattr(settings, "since", None)
+    origins = list(dict.fromkeys(locate(sources_in(settings), settings.catalog, since)))
     if not origins:
         print(f"{config} names no source.")
     elif check:
-        _check(origins)
+        _check([replace(origin, url=origin.url.replace("{member}", "*")) for origin in origins])
     else:
-        from oceancarbon.store.leases import job_lease
-        from oceancarbon.store.location import Store
-        from oceancarbon.tasks.fanout import Workers
+        _stage(settings, since, store, ray, workers)
 
-        for origin in origins:
-            check_present(origin)
-        location = Store.at(store)
-        with location.probe(), job_lease(location), Workers(location, ray, workers) as pool:
-            stage_all(
-                location, sources, settings.catalog, lambda line: print(line, flush=True), pool.run, since
-            )
+
+def _stage(settings: Any, since: str | None, store: str, ray: str | None, workers: int | None) -> None:
+    from oceancarbon.store.leases import job_lease
+    from oceancarbon.store.location import Store
+    from oceancarbon.store.sources import sources_in, stage_all
+    from oceancarbon.tasks.fanout import Workers
+
+    sources = sources_in(settings)
+    if getattr(getattr(settings, "truth", None), "kind", "") == "model":
+        from oceancarbon.osse.truth.model_files import sources_in_place
+
+        # A model's output can be terabytes.
+        for source in sources_in_place(settings.truth, settings.catalog):
+            print(f"{source.name}: read in place")
+            sources.remove(source)
+    location = Store.at(store)
+    with location.probe(), job_lease(location), Workers(location, ray, workers) as pool:
+        stage_all(location, sources, settings.catalog, partial(print, flush=True), pool.run, since)
 
 
 def load_any_config(path: Path) -> Any:

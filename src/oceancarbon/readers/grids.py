@@ -215,7 +215,8 @@ def _read_steps(
 
     # Models stamp a month at its end, so the middle of the bounds is safer than the stamp.
     bounds = axis.attrs.get("bounds")
-    middles = dataset[bounds].values.mean(axis=1) if bounds in dataset.variables else axis.values
+    usable = bounds in dataset.variables and dataset[bounds].attrs.get("units", unit) == unit
+    middles = dataset[bounds].values.mean(axis=1) if usable else axis.values
     offsets = np.where(np.abs(middles) < 1e30, middles, axis.values)  # Bounds may be all fill values.
     if epoch[1].lower() in ("month", "months"):
         counts = 12 * int(epoch[2]) + int(epoch[3]) - 1 + np.floor(offsets).astype(int)

@@ -61,7 +61,7 @@ class Staged:
 
 def keep(store: Store, items: list[Path]) -> dict[str, str]:
     """Copy files and Zarr stores to the store, unless it has the same bytes. Returns their checksums by name."""
-    sha256 = {}
+    sha256: dict[str, str] = {}
     for item in items:
         inside = sorted(file for file in item.rglob("*") if file.is_file()) if item.is_dir() else [item]
         parts = {file.relative_to(item.parent).as_posix(): file for file in inside}

@@ -92,7 +92,7 @@ def sources_in(settings: object) -> list[Source]:
 
 
 def locate(sources: Iterable[Source], catalog: str | None, since: str | None = None) -> list[Origin]:
-    """Where each of `sources` is. A catalog's series that still grows is taken from the month `since` at most."""
+    """Where each of `sources` is. Of a series that still grows, no month before `since` is taken unasked."""
     known = read_catalog(catalog) if catalog else {}
     return [_locate(source, known, since) for source in sources]
 
@@ -106,8 +106,8 @@ def _locate(source: Source, known: dict[str, Origin], since: str | None) -> Orig
     if source.url:
         origin = replace(origin, url=source.url.removeprefix("file://"), remedy="")
     layout = origin.layout
-    if since and layout.since and not (layout.until or source.until):
-        layout = layout.model_copy(update={"since": max(layout.since, since)})
+    if since and (layout.since or origin.is_series) and not (layout.until or source.until):
+        layout = layout.model_copy(update={"since": max(layout.since or since, since)})
     origin = replace(origin, layout=layout.model_copy(update=source.layout_changes))
     if (source.since or source.until) and not (origin.is_series or _is_reduced(origin)):
         raise InputError(
@@ -123,18 +123,14 @@ def _is_reduced(origin: Origin) -> bool:
 @contextmanager
 def fetch(origin: Origin) -> Iterator[list[Path]]:
     """The source's files on this machine's disk, outside any store."""
-    from oceancarbon.store.providers.files import listed_addresses
+    from oceancarbon.store.providers.files import fetch_files
 
-    if origin.is_plain:
-        found = [Path(address.urls[0]) for address in listed_addresses(origin)]
-        if not (found and all(file.exists() for file in found)):
-            raise origin.not_found()
-        yield found
-        return
     with tempfile.TemporaryDirectory(prefix="oceancarbon-") as scratch:
-        store = Store.at(scratch)
-        with stage(store, origin).files(store) as files:
-            yield files
+        if origin.is_series or origin.layout.members or _is_reduced(origin):
+            with stage(store := Store.at(scratch), origin).files(store) as files:
+                yield files
+        else:
+            yield fetch_files(origin, Path(scratch))
 
 
 def check_present(origin: Origin) -> None:

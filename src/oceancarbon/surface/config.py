@@ -50,6 +50,10 @@ class DriverSource(GriddedSource):
     climatology: bool = Field(
         False, description="Average a dated file by calendar month, for use in every year."
     )
+    blank_is_zero: bool = Field(
+        False,
+        description="For ice that is left blank over open water, in cells that have a value in the first year.",
+    )
     date_order: DateOrder | None = Field(None, description="Of an index whose dates are like 03/04/2015.")
 
 
@@ -109,7 +113,10 @@ class Drivers(Settings):
 
     def named(self) -> list[tuple[str, DriverSource]]:
         """Every source, with the name of its driver."""
-        drivers = {name: sources for name, sources in self if name != "other"} | self.other
+        # Sorted, since a deployment's parameters do not keep their order, and that of features matters.
+        drivers = {name: sources for name, sources in self if name != "other"} | dict(
+            sorted(self.other.items())
+        )
         return [(name, source) for name, sources in drivers.items() for source in sources]
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -157,12 +158,22 @@ def _regrid(file: Path, name: str, source: DriverSource, geography: Geography) -
     with _open(file, name, source) as field:
         regrid = Regridder(field.lat, field.lon, geography.grid, geography.ocean)
         cells = np.empty((len(field.data), len(geography.area)), np.float32)
-        for step, values in enumerate(field.maps()):
+        for step, values in enumerate(_with_zeros(field) if source.blank_is_zero else field.maps()):
             cells[step] = regrid(values)[geography.ocean]
         return {
             "cells": cells,
             "months": np.full(len(cells), "NaT", "datetime64[M]") if field.months is None else field.months,
         }
+
+
+def _with_zeros(field: Field) -> Iterator[np.ndarray]:
+    """Otherwise a cell at the ice edge would be the mean of its icy parts alone. Land is blank too, but all year.
+
+    The first year tells them apart, so that a new month changes no earlier one.
+    """
+    at_sea = np.any([np.isfinite(values) for values in islice(field.maps(), 12)], axis=0)
+    for values in field.maps():
+        yield np.where(np.isnan(values) & at_sea & np.isfinite(values).any(), 0, values)
 
 
 def _in_order(by_file: dict[str, dict[str, np.ndarray]]) -> Iterator[tuple[np.datetime64, np.ndarray]]:

@@ -8,7 +8,7 @@ from oceancarbon.errors import InputError, ServiceError
 from oceancarbon.store.holdings import Holding, Staged
 from oceancarbon.store.pieces import Piece, Result
 from oceancarbon.store.providers.origins import Origin
-from oceancarbon.store.providers.periods import spans
+from oceancarbon.store.providers.periods import last_ended_month, spans
 
 Run = Callable[[str, Sequence[Piece]], list[Result]]
 """Runs the pieces of a stage, as `Workers.run` does."""
@@ -52,7 +52,8 @@ class Delivery:
         released = max((number + 1 for number, answer in enumerate(answers) if answer.now), default=0)
         if not released:
             raise self.origin.not_found()
-        due = answers if self.origin.layout.until else answers[:released]
+        has_ended = (self.origin.layout.until or "9999-12") <= last_ended_month()
+        due = answers if has_ended else answers[:released]
         if gaps := [answer.period for answer in due if not answer.now]:
             raise ServiceError(
                 f"{self.origin.name} lacks {gaps[0]} at {self.origin.place}, though it has other files. Try later; "

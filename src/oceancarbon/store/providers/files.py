@@ -33,6 +33,22 @@ def listed_addresses(origin: Origin, attempts: int = ATTEMPTS) -> list[Address]:
         return []
 
 
+def fetch_files(origin: Origin, folder: Path) -> list[Path]:
+    """A file or a pattern, downloaded to `folder` unless it is local."""
+    found = []
+    for number, address in enumerate(listed_addresses(origin)):
+        target = folder / str(number) / address.name
+        target.parent.mkdir()
+        try:
+            fetched = patiently(origin, partial(transfer, address.urls[0], target, {}))
+        except Absent:
+            raise origin.not_found() from None
+        found.append(fetched.file if fetched else target)
+    if not found:
+        raise origin.not_found()
+    return found
+
+
 def deliver_files(store: Store, origin: Origin) -> Delivery:
     delivery, addresses = Delivery(origin), listed_addresses(origin)
     with ThreadPoolExecutor(origin.layout.at_once) as pool:
@@ -92,7 +108,8 @@ def _ask(store: Store, origin: Origin, address: Address) -> Answer:
                     files = unpack_members(files[0], layout.members, Path(scratch, ".members"))
                 now = Holding(keep(store, files), fetched.stamp, not origin.is_local, variant, settled)
             else:
-                now = replace(held, settled=settled)  # type: ignore[type-var]
+                assert held, "only a file with a stamp can be unchanged"
+                now = replace(held, settled=settled)
         if now != held:
             now.write(store, key)
         return Answer(held, now, address.period)

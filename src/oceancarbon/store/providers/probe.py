@@ -9,7 +9,7 @@ from oceancarbon.store.providers.files import listed_addresses
 from oceancarbon.store.providers.integrity import HEAD_BYTES, check_head
 from oceancarbon.store.providers.origins import Address, Origin, Subset, WindMoments, is_web
 from oceancarbon.store.providers.remote_zarr import open_zarr
-from oceancarbon.store.providers.subset import select
+from oceancarbon.store.providers.subset import open_subset
 from oceancarbon.store.providers.transfer import Absent, get, other_file_system, patiently
 from oceancarbon.store.providers.wind import coverage
 
@@ -37,7 +37,7 @@ def _describe(origin: Origin) -> str:
         final, released = coverage(open_zarr(origin, attempts=1), reduce, origin)
         return f"final through {final}, released through {released}"
     if reduce or origin.is_zarr_on_the_web:
-        dataset = select(open_zarr(origin, attempts=1), reduce or Subset(kind="subset"), origin)
+        dataset = open_subset(origin, reduce or Subset(kind="subset"), attempts=1)
         return f"Zarr, {dataset.nbytes / 1e6:,.0f} MB to take"
     addresses = listed_addresses(origin, attempts=1)
     if not (addresses and _exists(origin, addresses[0])):

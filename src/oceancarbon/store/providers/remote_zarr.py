@@ -1,6 +1,7 @@
 """A provider's Zarr store, read in place. On the web each chunk is retried, and refused if it is not whole."""
 
 import asyncio
+from contextlib import suppress
 from typing import Any
 
 import xarray as xr
@@ -8,7 +9,7 @@ from zarr.abc.store import ByteRequest
 from zarr.core.buffer import Buffer, BufferPrototype, default_buffer_prototype
 from zarr.storage import MemoryStore
 
-from oceancarbon.errors import InputError, OceanCarbonError
+from oceancarbon.errors import InputError, OceanCarbonError, ServiceError
 from oceancarbon.store.providers.integrity import Unsound, refuse_page
 from oceancarbon.store.providers.origins import Origin, is_web
 from oceancarbon.store.providers.transfer import ATTEMPTS, Absent, get, is_framed, patiently
@@ -34,22 +35,23 @@ class _WebStore(MemoryStore):
         self, key: str, prototype: BufferPrototype | None = None, byte_range: ByteRequest | None = None
     ) -> Buffer | None:
         prototype = prototype or default_buffer_prototype()
-        try:
-            content = await asyncio.to_thread(
-                patiently, self._origin, lambda: self._fetch(key), self._attempts
-            )
-        except Absent:
-            return None
-        return await MemoryStore({key: prototype.buffer.from_bytes(content)}).get(key, prototype, byte_range)
+        # Zarr takes an absent chunk for one of fill values, so a chunk is given a second chance.
+        for _ in range(1 + key[-1].isdecimal()):
+            with suppress(Absent):
+                content = await asyncio.to_thread(
+                    patiently, self._origin, lambda: self._fetch(key), self._attempts
+                )
+                whole = MemoryStore({key: prototype.buffer.from_bytes(content)})
+                return await whole.get(key, prototype, byte_range)
+        return None
 
 
 def open_zarr(origin: Origin, attempts: int = ATTEMPTS, **options: Any) -> xr.Dataset:
     """Lazy. A chunk that the provider lacks reads as NaN. `options` are those of `xarray.open_zarr`."""
-    options = {"chunks": None, "decode_timedelta": False} | options
+    options = {"chunks": None, "decode_timedelta": False, "consolidated": is_web(origin.url)} | options
     try:
-        if is_web(origin.url):
-            return xr.open_zarr(_WebStore(origin, attempts), **options | {"consolidated": True})
-        return xr.open_zarr(origin.url, **{"consolidated": False} | options)
+        place: Any = _WebStore(origin, attempts) if is_web(origin.url) else origin.url
+        dataset: xr.Dataset = xr.open_zarr(place, **options)
     except OceanCarbonError:
         raise
     except FileNotFoundError:
@@ -59,6 +61,11 @@ def open_zarr(origin: Origin, attempts: int = ATTEMPTS, **options: Any) -> xr.Da
             f"{origin.name} at {origin.place} does not open as a Zarr store ({type(error).__name__}); check the "
             "address. On a web server it needs consolidated metadata."
         ) from None
+    if broken := [name for name, index in dataset.indexes.items() if index.hasnans or not index.is_unique]:
+        raise ServiceError(
+            f"{origin.name} at {origin.place} lacks a part of its axis {broken[0]}; try later."
+        )
+    return dataset
 
 
 def require_variables(dataset: xr.Dataset, names: list[str], origin: Origin) -> None:

@@ -24,7 +24,7 @@ from oceancarbon.store.providers.remote_zarr import open_zarr, require_variables
 METHOD = 1
 """Raise it when the means change. The code's version has no say, or each release would fetch them all again."""
 MAX_MISSING_SHARE = 0.1
-_HOURS_AT_ONCE = 8
+_HOURS_AT_ONCE = 16
 
 
 def coverage(dataset: xr.Dataset, moments: WindMoments, origin: Origin) -> tuple[str, str]:
