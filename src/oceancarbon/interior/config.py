@@ -72,6 +72,7 @@ class Broullon(Settings):
 
     name: Literal["broullon"] = "broullon"
     units: Units = (16, 32, 64, 128, 256)
+    alkalinity_units: Units | None = Field(None, description="By default the same.")
     starts: int = Field(10, ge=1, le=100)
     iterations: int = Field(100, ge=1, le=10_000, description="The most Levenberg-Marquardt steps.")
 

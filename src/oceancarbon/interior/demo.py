@@ -27,9 +27,15 @@ _SURFACE_CELLS = 4000
 _COMPARED_RESOLUTION = 10
 
 
-def write_demo(folder: Path, resolution: float = 5.0, cruises: int = 200, seed: int = 0) -> Path:
+def write_demo(
+    folder: Path,
+    resolution: float = 5.0,
+    cruises: int = 200,
+    seed: int = 0,
+    levels: np.ndarray = atlas.LEVELS,
+) -> Path:
     """An atlas, bottles, surface CO2, a station and the truth to compare with. Returns the configuration's path."""
-    atlas.write_atlas(folder / "atlas", resolution)
+    atlas.write_atlas(folder / "atlas", resolution, levels=levels)
     random = np.random.default_rng(seed)
     tables = {
         "bottles": interior.bottles(cruises, seed),

@@ -116,7 +116,7 @@ def _skill_section(withheld: dict[str, Any], folds: int) -> Section:
         )
         blocks.append(Table(_rmse_by_place(withheld["pco2"]), caption, 1))
     captions = {
-        "surface_dic": "Withheld surface cells: DIC in µmol/kg, against that from their pCO2 and the fold's alkalinity.",
+        "surface_dic": "Withheld surface cells: DIC in µmol/kg, against that from their pCO2 and our alkalinity.",
         "surface_pco2": "Withheld surface cells: pCO2 in µatm from estimated DIC and alkalinity, against the measured.",
     }
     for key, caption in captions.items():

@@ -12,15 +12,16 @@ READS = ("x", "y", "lat", "depth", "theta", "salinity", "aou")
 # Few and coarse trees, since the errors of a cruise are alike and must not be learnt by heart.
 _TREES = BoostingSettings(trees=40, leaves=15, learning_rate=0.15, min_leaf_rows=100, max_bins=63)
 _MOST_ROWS = 100_000
-_FLOOR = 1.0  # µmol/kg, added before the logarithm
+_LEAST_ROOT = 0.1
 
 
 def fit_spread(x: np.ndarray, errors: np.ndarray, seed: int) -> dict[str, np.ndarray]:
     """Trees give the typical size of an error from `READS`, and one factor makes that cover 68 % of them."""
     rows = np.random.default_rng(seed).permutation(len(errors))[:_MOST_ROWS]
     size = np.abs(errors[rows])
-    trees = tree_array(fit_boosted_trees(x[rows], np.log(size + _FLOOR), _TREES, seed))
-    typical = np.exp(load_trees(trees).predict(x[rows]))
+    # The mean root is in proportion to the root of the spread, and a few wild bottles hardly move it.
+    trees = tree_array(fit_boosted_trees(x[rows], np.sqrt(size), _TREES, seed))
+    typical = Spread({"trees": trees, "factor": np.ones(())}).of_rows(x[rows])
     return {"trees": trees, "factor": np.quantile(size / typical, ONE_SIGMA)}
 
 
@@ -40,7 +41,7 @@ class Spread:
         self.trees, self.factor = load_trees(arrays["trees"]), float(arrays["factor"])
 
     def of_rows(self, x: np.ndarray) -> np.ndarray:
-        return self.factor * np.exp(self.trees.predict(x))
+        return self.factor * self.trees.predict(x).clip(_LEAST_ROOT) ** 2
 
     def of(self, features: Features) -> np.ndarray:
         return self.of_rows(matrix(features, READS))

@@ -1,6 +1,5 @@
 """The simulated interior as the files of a World Ocean Atlas: its names, variables, levels, units and fill value."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 import gsw
@@ -40,34 +39,42 @@ def gridded(
 
 
 def write_atlas(
-    folder: Path, resolution: float = 1.0, edition: int = 23, months: Iterable[int] = range(1, 13)
+    folder: Path, resolution: float = 1.0, edition: int = 23, levels: np.ndarray = LEVELS
 ) -> None:
     """A file for each variable and period. Edition 13 gives oxygen in ml/l and nutrients in µmol/l."""
     folder.mkdir(parents=True, exist_ok=True)
     code = "01" if resolution == 1 else f"{resolution:g}d"
-    for month in (None, *months):
-        fields = gridded(resolution, month, levels=LEVELS if month is None else LEVELS[LEVELS <= 1500])
+    for month in (None, *range(1, 13)):
+        fields = gridded(resolution, month, levels=levels if month is None else levels[levels <= 1500])
         for name, letter in LETTERS.items():
             values, unit = fields[name], _PHYSICAL_UNITS.get(name, "micromoles_per_kilogram")
             if edition == 13 and name not in _PHYSICAL_UNITS:
-                values, unit = values * _kg_per_litre(fields), "micromoles_per_liter"
+                values, unit = values * _kg_per_litre(fields, levels), "micromoles_per_liter"
                 if name == "oxygen":
                     values, unit = values / _MICROMOLES_PER_ML, "milliliters_per_liter"
-            levels = LEVELS if month is None else LEVELS[_MONTHLY_DEPTHS.get(name, 800) >= LEVELS]
+            own = levels if month is None else levels[levels <= _MONTHLY_DEPTHS.get(name, 800)]
             span = "decav" if name in _PHYSICAL_UNITS else "all"
             path = folder / f"woa{edition}_{span}_{letter}{month or 0:02d}_{code}.nc"
-            _write(path, f"{letter}_an", values[: len(levels)], unit, Grid(resolution), month)
+            _write(path, f"{letter}_an", values[: len(own)], unit, own, Grid(resolution), month)
 
 
-def _kg_per_litre(fields: dict[str, np.ndarray]) -> np.ndarray:
-    pressure = LEVELS[: len(fields["salinity"]), None, None]
+def _kg_per_litre(fields: dict[str, np.ndarray], levels: np.ndarray) -> np.ndarray:
+    pressure = levels[: len(fields["salinity"]), None, None]
     return gsw.pot_rho_t_exact(gsw.SR_from_SP(fields["salinity"]), fields["temperature"], pressure, 0) / 1000
 
 
-def _write(path: Path, variable: str, values: np.ndarray, unit: str, grid: Grid, month: int | None) -> None:
+def _write(
+    path: Path,
+    variable: str,
+    values: np.ndarray,
+    unit: str,
+    levels: np.ndarray,
+    grid: Grid,
+    month: int | None,
+) -> None:
     axes = {
         "time": ([6.0 if month is None else month - 0.5], "months since 1955-01-01 00:00:00", "T"),
-        "depth": (LEVELS[: len(values)], "meters", "Z"),
+        "depth": (levels, "meters", "Z"),
         "lat": (grid.lat, "degrees_north", "Y"),
         "lon": (grid.lon, "degrees_east", "X"),
     }

@@ -69,7 +69,7 @@ def measure(
     lat: np.ndarray, lon: np.ndarray, depth: np.ndarray, time: pd.DatetimeIndex, random: np.random.Generator
 ) -> pd.DataFrame:
     """Samples with measurement errors, of water that eddies have lifted or lowered. Those on land are left out."""
-    places, season = Places.at(lat, lon), (time.dayofyear.to_numpy() - 0.5) / 365.25
+    places, season = Places.at(lat, lon), (time.day_of_year.to_numpy() - 0.5) / 365.25
     heaved = depth * np.exp(0.1 * random.standard_normal(len(depth)))
     truth = water(places, heaved, season, time.year.to_numpy() + season)
     measured = {

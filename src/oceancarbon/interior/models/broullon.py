@@ -98,7 +98,7 @@ def choose_network(candidates: Sequence[dict[str, Any]]) -> int:
 
 class FittedNetwork:
     def __init__(self, arrays: Arrays) -> None:
-        self._network = load_networks(arrays, "network")
+        self.network = load_networks(arrays, "network")
 
     def predict(self, features: Features) -> np.ndarray:
-        return self._network.predict(paper_inputs(features, len(self._network.lowest)))
+        return self.network.predict(paper_inputs(features, len(self.network.lowest)))

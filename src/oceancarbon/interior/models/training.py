@@ -110,13 +110,14 @@ class Training:
                     "interior-fit", [key, method], partial(self._fit_ensemble, method, target, fold, fits)
                 )
             ]
+        widths = (target == "alkalinity" and method.alkalinity_units) or method.units
         return [
             Piece.keyed(
                 "interior-fit",
                 [key, units, start, method.iterations],
                 partial(self._fit_network, method, units, start, target, fold, fits),
             )
-            for units in sorted(set(method.units), reverse=True)
+            for units in sorted(set(widths), reverse=True)
             for start in range(method.starts)
         ]
 
