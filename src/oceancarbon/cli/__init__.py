@@ -8,11 +8,22 @@ import warnings
 from cyclopts import App
 
 from oceancarbon import __version__
-from oceancarbon.cli import climatology, estimate, floats, ingest, osse, products, stations, surface, train
+from oceancarbon.cli import (
+    climatology,
+    demo,
+    estimate,
+    floats,
+    ingest,
+    osse,
+    products,
+    stations,
+    surface,
+    train,
+)
 from oceancarbon.errors import OceanCarbonError
 
 app = App(name="oceancarbon", help="Ocean carbon products from observations.", version=__version__)
-app.command(surface.demo)
+app.command(demo.demo)
 app.command(surface.update)
 app.command(estimate.estimate)
 app.command(floats.calibrate, name="float")

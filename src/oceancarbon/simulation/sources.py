@@ -2,12 +2,10 @@
 
 from pathlib import Path
 
-import intake
 import pandas as pd
-import yaml
-from intake.readers import datatypes, readers
 
 from oceancarbon.simulation.continents import LAND, REGIONS
+from oceancarbon.simulation.job import write_job
 from oceancarbon.simulation.ocean import GlobalOcean
 
 _DRIVERS = ("sst", "sss", "mld", "chl", "xco2", "wind_moment2", "slp", "ice")
@@ -29,15 +27,8 @@ def write_sources(folder: Path, resolution: float = 1.0, seed: int = 0) -> Path:
     ocean.fields(months)[[*_DRIVERS, "elevation", "region"]].to_netcdf(folder / "fields.nc")
     ocean.observations(months[months.year < 2020]).to_parquet(folder / "ships.parquet")
 
-    about = {"credit": f"The simulated ocean of oceancarbon, seed {seed}", "simulated": True}
-    catalog = intake.entry.Catalog()
-    catalog["fields"] = readers.XArrayDatasetReader(datatypes.HDF5("{CATALOG_DIR}/fields.nc"), metadata=about)
-    catalog["ships"] = readers.PandasParquet(datatypes.Parquet("{CATALOG_DIR}/ships.parquet"), metadata=about)
-    catalog.to_yaml_file(str(folder / "catalog.yaml"))
-
     names = {code: name.capitalize() for code, name in enumerate(REGIONS) if code != LAND}
     config = {
-        "catalog": "catalog.yaml",
         "first_year": int(months.year[0]),
         "resolution": resolution,
         "observations": "ships",
@@ -46,6 +37,4 @@ def write_sources(folder: Path, resolution: float = 1.0, seed: int = 0) -> Path:
         "drivers": dict.fromkeys(_DRIVERS, "fields"),
         "model": _QUICK_MODEL,
     }
-    path = folder / "surface.yaml"
-    path.write_text(yaml.safe_dump(config, sort_keys=False))
-    return path
+    return write_job(folder / "surface.yaml", {"fields": "fields.nc", "ships": "ships.parquet"}, config, seed)
