@@ -9,7 +9,6 @@ add_key() {
     mc admin policy attach store "$1" --user "$1"
 }
 
-mc ready store
 mc mb --ignore-existing store/oceancarbon
 add_key writer "${S3_WRITER_SECRET:?}"
 add_key reader "${S3_READER_SECRET:?}"

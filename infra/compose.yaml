@@ -42,6 +42,7 @@ services:
       MINIO_CALLHOME_ENABLE: "off"
     ports: ["127.0.0.1:9000:9000"]
     volumes: ["store:/data"]
+    healthcheck: {test: [CMD, mc, ready, local], interval: 10s, timeout: 5s, start_period: 1m}
 
   bucket:
     image: *minio
@@ -53,7 +54,8 @@ services:
       S3_READER_SECRET: ${S3_READER_SECRET:?run infra/secrets.sh}
       S3_PRUNER_SECRET: ${S3_PRUNER_SECRET:?run infra/secrets.sh}
     volumes: ["./bucket.sh:/infra/bucket.sh:ro", "./policies:/infra/policies:ro"]
-    depends_on: [s3]
+    depends_on:
+      s3: {condition: service_healthy}
 
   postgres:
     <<: *service

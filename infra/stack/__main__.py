@@ -8,6 +8,8 @@ import signal
 import sys
 import time
 from collections.abc import Mapping
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TextIO
 
@@ -16,6 +18,7 @@ from infra.stack.whole import Stack, running
 from oceancarbon.errors import InputError, OceanCarbonError
 
 _STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+_DEMONSTRATED = "osse", "interior", "stations"
 _GUIDE = """\
 The stack is running. Ctrl-C or `make stack-stop` stops it.
 
@@ -68,11 +71,16 @@ def _run(folder: Path, jobs: Path) -> None:
 
 
 def _simulated_jobs(jobs: Path) -> Path:
-    if not (jobs / "surface.yaml").exists():
-        from oceancarbon.simulation.sources import write_sources
+    """The demonstrations, each in a folder of its own. Edits to them are kept."""
+    from oceancarbon.simulation.sources import write_sources
 
-        jobs.mkdir(exist_ok=True)
-        write_sources(jobs, resolution=2)
+    writers = {name: import_module(f"oceancarbon.{name}.demo").write_demo for name in _DEMONSTRATED}
+    writers["surface"] = partial(write_sources, resolution=2)
+    for name, write in writers.items():
+        if not (link := jobs / f"{name}.yaml").exists():
+            (jobs / name).mkdir(parents=True, exist_ok=True)
+            link.unlink(missing_ok=True)
+            link.symlink_to(write(jobs / name).relative_to(jobs))
     return jobs
 
 
