@@ -115,11 +115,8 @@ def test_ingest_takes_any_jobs_configuration_and_fetches_it_once(mirror, store, 
     assert len(lines.splitlines()) == len(
         {source.key for source in sources_in(load_any_config(EXAMPLES / f"{name}.yaml"))}
     )
-    assert not [
-        path
-        for path in mirror.downloads()
-        if not re.search(r"/(\.z\w+|(time|time_bnds|lat|lon)/[0.]+)$", path)
-    ]
+    metadata = re.compile(r"/(\.z\w+|(time|time_bnds|lat|lon)/[0.]+)$")
+    assert all(map(metadata.search, mirror.downloads()))
 
 
 def test_training_reads_glodap(store):

@@ -8,6 +8,7 @@ import os
 import tarfile
 import zipfile
 from datetime import date
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -22,14 +23,16 @@ from oceancarbon.store.providers.origins import Layout, read_catalog
 from oceancarbon.store.sources import Origin, Source, deliver, locate, stage
 from support.loopback_only import is_this_machine
 from support.services import free_port
-from support.source_server import write_catalog
+from support.source_server import SourceServer, write_catalog
 
 TABLE = b"year,value\n" + b"".join(b"%d,1.25\n" % year for year in range(1900, 2001))
 
 
-@pytest.fixture(autouse=True)
-def _in_may_2020(monkeypatch):
+@pytest.fixture
+def server(tmp_path, monkeypatch):
     monkeypatch.setattr(periods, "today", lambda: date(2020, 5, 10))
+    with SourceServer(tmp_path / "served") as server:
+        yield server
 
 
 def serve(server, name, content=TABLE, **layout):
@@ -38,8 +41,8 @@ def serve(server, name, content=TABLE, **layout):
     return Origin("ships", f"{server.url}/{name}", layout=Layout(**layout))
 
 
-def contents(store, staged):
-    with staged.files(store) as files:
+def contents(disk, staged):
+    with staged.files(disk) as files:
         return {file.name: file.read_bytes() for file in files}
 
 
@@ -61,65 +64,65 @@ def tarred(members):
     return buffer.getvalue()
 
 
-def test_a_source_is_named_after_its_content(store, tmp_path):
+def test_a_source_is_named_after_its_content(disk, tmp_path):
     for year in (2001, 2000):
         (tmp_path / f"sst{year}.nc").write_text(str(year))
     origin = Origin("sst", f"{tmp_path}/sst*.nc")
-    first = stage(store, origin)
-    assert first == stage(store, origin)
+    first = stage(disk, origin)
+    assert first == stage(disk, origin)
     assert first.sha256["sst2000.nc"] == hashlib.sha256(b"2000").hexdigest()
     (tmp_path / "sst2001.nc").write_text("revised")
-    second = stage(store, origin)
+    second = stage(disk, origin)
     assert second.folder != first.folder
     assert second.folders[0] == first.folders[0]
-    assert list(contents(store, first).values()) == [b"2000", b"2001"]
+    assert list(contents(disk, first).values()) == [b"2000", b"2001"]
 
 
-def test_a_local_file_is_hashed_again_only_once_it_has_changed(store, tmp_path, monkeypatch):
+def test_a_local_file_is_hashed_again_only_once_it_has_changed(disk, tmp_path, monkeypatch):
     monkeypatch.setattr(transfer, "SETTLING_S", 0)
     file, hashed, sha256 = tmp_path / "ships.csv", [], holdings._sha256
     monkeypatch.setattr(holdings, "_sha256", lambda path: hashed.append(path) or sha256(path))
     file.write_text("one")
     origin, times = Origin("ships", str(file)), file.stat()
-    assert stage(store, origin) == stage(store, origin)
+    assert stage(disk, origin) == stage(disk, origin)
     assert hashed == [file]
     while file.stat().st_ctime_ns == times.st_ctime_ns:
         file.write_text("two")
     os.utime(file, ns=(times.st_atime_ns, times.st_mtime_ns))
-    assert contents(store, stage(store, origin)) == {"ships.csv": b"two"}
-    assert holdings.held_folders(store) == set()
+    assert contents(disk, stage(disk, origin)) == {"ships.csv": b"two"}
+    assert holdings.held_folders(disk) == set()
     file.unlink()
     with pytest.raises(InputError, match="has no file"):
-        stage(store, origin)
+        stage(disk, origin)
 
 
-def test_only_what_is_new_or_revised_is_downloaded(store, server):
+def test_only_what_is_new_or_revised_is_downloaded(disk, server):
     origin = serve(server, "ships.csv")
-    assert [str(deliver(store, origin)) for _ in "12"] == ["ships: 1 new", "ships: 1 unchanged"]
+    assert [str(deliver(disk, origin)) for _ in "12"] == ["ships: 1 new", "ships: 1 unchanged"]
     assert [request.status for request in server.requests] == [200, 304]
     assert server.bytes_sent == len(TABLE)
     serve(server, "ships.csv", TABLE + b"2001,3\n")
-    revised = deliver(store, origin)
+    revised = deliver(disk, origin)
     assert str(revised) == "ships: 1 revised"
-    assert holdings.held_folders(store) == {revised.staged.folder}
+    assert holdings.held_folders(disk) == {revised.staged.folder}
 
 
-def test_a_server_that_ignores_conditions_or_has_no_validators(store, server, monkeypatch):
+def test_a_server_that_ignores_conditions_or_has_no_validators(disk, server, monkeypatch):
     origin, saved, save = serve(server, "ships.csv"), [], transfer._save
     monkeypatch.setattr(transfer, "_save", lambda *given: saved.append(save(*given)))
     server.conditional = False
-    assert stage(store, origin) == stage(store, origin)
+    assert stage(disk, origin) == stage(disk, origin)
     assert len(saved) == 1
     server.validators = False
     for row in (b"2001,3\n", b"2001,4\n"):
         serve(server, "ships.csv", TABLE + row)
-        assert contents(store, stage(store, origin))["ships.csv"].endswith(row)
+        assert contents(disk, stage(disk, origin))["ships.csv"].endswith(row)
 
 
-def test_a_file_that_was_removed_from_the_store_is_fetched_again(store, server):
+def test_a_file_that_was_removed_from_the_store_is_fetched_again(disk, server):
     origin = serve(server, "ships.csv")
-    store.delete(f"{stage(store, origin).folder}.json")
-    stage(store, origin)
+    disk.delete(f"{stage(disk, origin).folder}.json")
+    stage(disk, origin)
     assert server.downloads() == ["ships.csv"] * 2
 
 
@@ -146,23 +149,23 @@ FORMATS = ["table.csv", "table.csv.gz", "table.zip", "table.tar", "table.parquet
         *(("cut-unframed", name) for name in FORMATS),
     ],
 )
-def test_a_failing_server_is_retried_and_nothing_bad_is_kept(store, server, fault, name):
+def test_a_failing_server_is_retried_and_nothing_bad_is_kept(disk, server, fault, name):
     content = content_of(name, server.folder)
     origin = serve(server, name, content)
     server.fail(fault, times=None)
     with pytest.raises(ServiceError, match="failed, 5 times over"):
-        stage(store, origin)
-    assert store.names("inputs") == store.names("sources") == []
+        stage(disk, origin)
+    assert disk.names("inputs") == disk.names("sources") == []
     server.recover()
     server.fail(fault, times=2)
     server.framed = False
-    assert contents(store, stage(store, origin)) == {name: content}
+    assert contents(disk, stage(disk, origin)) == {name: content}
 
 
-def test_text_without_a_length_that_is_cut_between_lines_is_fetched_again(store, server):
+def test_text_without_a_length_that_is_cut_between_lines_is_fetched_again(disk, server):
     origin = serve(server, "ships.csv", b"1,2\n" * 100)
     server.fail("cut-unframed")
-    assert contents(store, stage(store, origin)) == {"ships.csv": b"1,2\n" * 100}
+    assert contents(disk, stage(disk, origin)) == {"ships.csv": b"1,2\n" * 100}
 
 
 @pytest.mark.parametrize(
@@ -175,36 +178,36 @@ def test_text_without_a_length_that_is_cut_between_lines_is_fetched_again(store,
         ("sst.nc", b"Sorry.\nTry again tomorrow.\n"),
     ],
 )
-def test_an_error_with_status_200_is_not_kept(store, server, name, content):
+def test_an_error_with_status_200_is_not_kept(disk, server, name, content):
     with pytest.raises(ServiceError, match="it sent"):
-        stage(store, serve(server, name, content))
-    assert store.names("inputs") == []
+        stage(disk, serve(server, name, content))
+    assert disk.names("inputs") == []
 
 
-def test_pauses_grow(store, server, monkeypatch):
+def test_pauses_grow(disk, server, monkeypatch):
     pauses = []
     monkeypatch.setenv("OCEANCARBON_RETRY_SECONDS", "")
     monkeypatch.setattr("tenacity.nap.time.sleep", pauses.append)
     server.fail("503", times=4)
-    stage(store, serve(server, "ships.csv"))
+    stage(disk, serve(server, "ships.csv"))
     np.testing.assert_allclose(pauses, [3, 5, 9, 17], atol=1)
     server.fail("429")
-    stage(store, serve(server, "ships.csv"))
+    stage(disk, serve(server, "ships.csv"))
     assert pauses[4:] == [30]
 
 
-def test_a_refused_login_is_not_tried_again(store, server):
+def test_a_refused_login_is_not_tried_again(disk, server):
     server.fail("403", times=None)
     with pytest.raises(InputError, match="is refused"):
-        stage(store, serve(server, "ships.csv"))
+        stage(disk, serve(server, "ships.csv"))
     assert len(server.requests) == 1
 
 
-def test_a_withdrawn_file_is_served_from_the_store(store, server):
+def test_a_withdrawn_file_is_served_from_the_store(disk, server):
     origin = serve(server, "ships.csv")
-    first = stage(store, origin)
+    first = stage(disk, origin)
     server.fail("404")
-    again = deliver(store, origin)
+    again = deliver(disk, origin)
     assert again.staged == first
     assert "no longer at the provider" in str(again)
 
@@ -215,85 +218,85 @@ def monthly(server, *months, **layout):
     return Origin("sst", f"{server.url}/sst_%Y%m.csv", layout=Layout(since=2020, **layout))
 
 
-def test_not_released_yet_is_told_from_a_failure(store, server):
+def test_not_released_yet_is_told_from_a_failure(disk, server):
     origin = monthly(server, 1, 2)
-    assert str(deliver(store, origin)) == "sst: 2 new; 2020-03 to 2020-04 not released yet"
+    assert str(deliver(disk, origin)) == "sst: 2 new; 2020-03 to 2020-04 not released yet"
     server.fail("503", times=None, match="202003")
     with pytest.raises(ServiceError, match="status 503"):
-        stage(store, origin)
+        stage(disk, origin)
     server.recover()
     server.downloads()
-    assert str(deliver(store, monthly(server, 3))) == "sst: 1 new, 2 unchanged; 2020-04 not released yet"
+    assert str(deliver(disk, monthly(server, 3))) == "sst: 1 new, 2 unchanged; 2020-04 not released yet"
     assert server.downloads() == ["sst_202003.csv"]
 
 
-def test_a_gap_in_a_series_is_refused_unless_it_is_known(store, server):
+def test_a_gap_in_a_series_is_refused_unless_it_is_known(disk, server):
     with pytest.raises(ServiceError, match="lacks 2020-02"):
-        stage(store, monthly(server, 1, 3))
-    assert len(stage(store, monthly(server, lacks=["2020-02"])).sha256) == 2
+        stage(disk, monthly(server, 1, 3))
+    assert len(stage(disk, monthly(server, lacks=["2020-02"])).sha256) == 2
     with pytest.raises(ServiceError, match="lacks 2020-04"):
-        stage(store, monthly(server, 2, until="2020-04"))
+        stage(disk, monthly(server, 2, until="2020-04"))
 
 
-def test_settled_months_are_not_asked_for_again(store, server):
+def test_settled_months_are_not_asked_for_again(disk, server):
     server.validators = False
     origin = monthly(server, 1, 2, 3, 4, settled_after_months=2)
-    stage(store, origin)
+    stage(disk, origin)
     server.downloads()
-    assert len(stage(store, origin).sha256) == 4
+    assert len(stage(disk, origin).sha256) == 4
     assert server.downloads() == ["sst_202003.csv", "sst_202004.csv"]
 
 
-def test_final_files_replace_preliminary_ones(store, server):
+def test_final_files_replace_preliminary_ones(disk, server):
     layout = Layout(since=2019, members="f.*.csv", otherwise="old/%Y.zip", preliminary="p.%Y%m.csv")
     origin = Origin("sss", f"{server.url}/%Y.zip", layout=layout)
     serve(server, "old/2019.zip", zipped({"f.201912.csv": TABLE, "readme.txt": b""}))
     serve(server, "2020.zip", zipped({"f.202001.csv": TABLE}))
     for month in ("01", "02", "03"):
         serve(server, f"p.2020{month}.csv")
-    delivery = deliver(store, origin)
+    delivery = deliver(disk, origin)
     assert list(delivery.sha256) == ["f.201912.csv", "f.202001.csv", "p.202002.csv", "p.202003.csv"]
     assert str(delivery) == "sss: 4 new; 2020-02 to 2020-03 preliminary; 2020-04 not released yet"
     serve(server, "2020.zip", zipped({"f.202001.csv": TABLE, "f.202002.csv": TABLE}))
-    assert list(stage(store, origin).sha256)[2:] == ["f.202002.csv", "p.202003.csv"]
+    assert list(stage(disk, origin).sha256)[2:] == ["f.202002.csv", "p.202003.csv"]
 
 
 @pytest.mark.parametrize(("name", "pack"), [("all.zip", zipped), ("all.tar", tarred)])
-def test_members_stay_in_their_folder_and_within_the_limit(store, server, tmp_path, monkeypatch, name, pack):
+def test_members_stay_in_their_folder_and_within_the_limit(disk, server, tmp_path, monkeypatch, name, pack):
     members = {"../../up.csv": TABLE, f"{tmp_path}/root.csv": TABLE, "a\\..\\b.csv": TABLE, "x/._up.csv": b""}
     links = {"link.csv": str(tmp_path / "other")} if pack is tarred else {}
     origin = serve(server, name, pack(members | links), members="*.csv")
-    assert contents(store, stage(store, origin)) == dict.fromkeys(["b.csv", "root.csv", "up.csv"], TABLE)
+    assert contents(disk, stage(disk, origin)) == dict.fromkeys(["b.csv", "root.csv", "up.csv"], TABLE)
     assert not (tmp_path / "root.csv").exists()
     for wrong in ({"a/x.csv": TABLE, "b/x.csv": TABLE}, {"x.txt": TABLE}):
         with pytest.raises(InputError, match="correct `members`"):
-            stage(store, serve(server, name, pack(wrong), members="*.csv"))
+            stage(disk, serve(server, name, pack(wrong), members="*.csv"))
     monkeypatch.setattr(integrity, "MAX_UNPACKED_BYTES", 10_000)
     with pytest.raises(InputError, match="more than the limit"):
-        stage(store, serve(server, name, pack({"zeros.csv": bytes(20_000)}), members="*.csv"))
+        stage(disk, serve(server, name, pack({"zeros.csv": bytes(20_000)}), members="*.csv"))
 
 
-def test_one_line_replaces_a_source_or_its_address(store, server, tmp_path):
+def test_one_line_replaces_a_source_or_its_address(disk, server, tmp_path):
     (tmp_path / "own.zip").write_bytes(zipped({"EN.4.2.2.f.analysis.g10.202001.nc": b"salinity"}))
     moved, own = locate(
         [Source(source="en4", url=str(tmp_path / "own.zip")), Source(url="own.nc")], "upstream"
     )
-    assert list(contents(store, stage(store, moved)).values()) == [b"salinity"]
+    assert list(contents(disk, stage(disk, moved)).values()) == [b"salinity"]
     assert "non-commercial" in moved.credit
     assert not own.credit
     monthly(server, 3, 4)
     [series] = locate([Source(url=f"{server.url}/sst_%Y%m.csv", since="2020-03")], None)
-    assert len(stage(store, series).sha256) == 2
+    assert len(stage(disk, series).sha256) == 2
 
 
-def test_a_pattern_on_the_web_is_matched_against_the_folders_page(store, server):
+def test_a_pattern_on_the_web_is_matched_against_the_folders_page(disk, server):
     monthly(server, 1, 2)
     serve(
         server,
         "index",
         b'<a href="sst_202001.csv">1</a> <a href="sst_202002.csv">2</a> <a href="a.txt">3</a>',
     )
-    assert list(stage(store, Origin("sst", f"{server.url}/sst_*.csv")).sha256) == [
+    assert list(stage(disk, Origin("sst", f"{server.url}/sst_*.csv")).sha256) == [
         "sst_202001.csv",
         "sst_202002.csv",
     ]
@@ -340,7 +343,7 @@ def test_sources_go_from_bucket_to_bucket_once(bucket):
         ]
 
 
-def test_a_token_is_used_but_never_kept_logged_or_shown(store, server, tmp_path, monkeypatch, caplog):
+def test_a_token_is_used_but_never_kept_logged_or_shown(disk, server, tmp_path, monkeypatch, caplog):
     caplog.set_level(logging.DEBUG)
     monkeypatch.setenv("PROVIDER_TOKEN", "hunter2")
     token, shown = "{env(PROVIDER_TOKEN)}", []
@@ -352,10 +355,11 @@ def test_a_token_is_used_but_never_kept_logged_or_shown(store, server, tmp_path,
     ships, down = locate([Source(source=name) for name in urls], catalog)
     for origin, kind in ((ships, InputError), (down, ServiceError)):
         with pytest.raises(kind, match=r"http://127\.0\.0\.1:\d+/\.\.\.") as failure:
-            stage(store, origin)
+            stage(disk, origin)
         shown += [failure.getrepr(style="native"), origin]
     serve(server, "hunter2/ships.csv?token=hunter2")
-    delivery = deliver(store, ships)
-    assert contents(store, delivery.staged) == {"ships.csv": TABLE}
-    kept = [(file, file.read_bytes()) for file in (tmp_path / "store").rglob("*") if file.is_file()]
+    delivery = deliver(disk, ships)
+    assert contents(disk, delivery.staged) == {"ships.csv": TABLE}
+    kept = [(file, file.read_bytes()) for file in Path(disk.url).rglob("*") if file.is_file()]
+    assert kept
     assert "hunter2" not in f"{[*map(str, shown)]} {delivery} {delivery.staged} {kept} {caplog.text}"
