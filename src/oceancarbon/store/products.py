@@ -56,6 +56,8 @@ def open_product(store: str | os.PathLike[str], product: str, version: str | Non
         ) from None
     # Or else `to_netcdf` gives coordinates and their bounds a fill value, which CF forbids.
     for coordinate in dataset.coords.values():
+        if coordinate.dtype.kind in "OTU":
+            coordinate.encoding = {"dtype": "S1"}  # CF has labels as arrays of characters.
         for name in {coordinate.name, coordinate.attrs.get("bounds")} & set(dataset.variables):
             dataset[name].encoding["_FillValue"] = None
     return dataset
