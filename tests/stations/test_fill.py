@@ -68,6 +68,12 @@ def test_other_spellings_of_a_table_give_the_same(frame):
         np.testing.assert_allclose(oc.fill_gaps(table, "dic")[NEW].to_numpy(float), clean, rtol=1e-7)
 
 
+def test_a_column_filled_under_its_own_heading_keeps_its_unit(frame):
+    heading = "DIC [mmol/kg]"
+    result = oc.fill_gaps(frame.assign(dic=frame["dic"] / 1000).rename(columns={"dic": heading}), heading)
+    np.testing.assert_allclose(1000 * result[heading], oc.fill_gaps(frame, "dic")["dic"])
+
+
 @pytest.mark.parametrize("values", [[-8, -9, None, -11], [98, 99, None, 101], [2e9, 3e9, None, 5e9]])
 def test_values_that_look_like_marks_are_kept(values):
     table = pd.DataFrame({"time": pd.date_range("2001", periods=4), "x": values})

@@ -11,7 +11,7 @@ from oceancarbon.errors import InputError
 from oceancarbon.readers.cells import parse_numbers
 from oceancarbon.readers.dates import PARTS
 from oceancarbon.readers.headings import find_heading, stem
-from oceancarbon.readers.names import canonical_name
+from oceancarbon.readers.names import canonical_name, split_unit
 from oceancarbon.readers.options import ReadOptions
 from oceancarbon.readers.raw import Raw
 from oceancarbon.readers.standard import Standardiser
@@ -44,8 +44,14 @@ class SeriesTable:
 
     @classmethod
     def read(
-        cls, raw: Raw, options: ReadOptions, variable: str, covariates: str | Iterable[str] | None = None
+        cls,
+        raw: Raw,
+        options: ReadOptions,
+        variable: str,
+        covariates: str | Iterable[str] | None = None,
+        in_place: bool = False,
     ) -> "SeriesTable":
+        """A column that keeps its heading keeps its unit, if the heading names it or it is filled `in_place`."""
         _check_size(len(raw.data))
         columns = _Columns(raw, options)
         heading, time = columns.heading(variable), read_times(columns.reader)
@@ -55,7 +61,8 @@ class SeriesTable:
             )
         check_one_station(columns.reader, time)
         columns.check_one_depth(time)
-        values, unit = columns.numbers(heading), columns.unit(heading)
+        convert = heading != variable or not (in_place or split_unit(heading)[1])
+        values, unit = columns.numbers(heading, convert), columns.unit(heading, convert)
         uncertainty = pd.Series(np.nan, values.index)
         if (own := f"{variable}_uncertainty") in raw.headings:
             uncertainty = columns.numbers(own)
@@ -140,16 +147,16 @@ class _Columns:
             self.reader.read([name or ""])  # Refuses two columns of equal standing.
         return self.known(name) or find_heading(wanted, self.raw.headings)
 
-    def unit(self, heading: str) -> str:
+    def unit(self, heading: str, convert: bool) -> str:
         """That of `numbers`, as far as it is known."""
         name = self.names.get(heading, "")
-        return UNITS[name] if name in UNITS else self.raw.unit(heading)
+        return UNITS[name] if convert and name in UNITS else self.raw.unit(heading) or UNITS.get(name, "")
 
-    def numbers(self, heading: str) -> pd.Series:
+    def numbers(self, heading: str, convert: bool = True) -> pd.Series:
         """NaN where flagged as bad. Only a declared unit that is not ours changes a value."""
         name, cells = self.names.get(heading, ""), self.raw.data[heading]
         declared = self.options.units.get(name) or self.raw.unit(heading)
-        if declared and name in UNITS and name != "ph" and not is_our_unit(declared, name):
+        if convert and declared and name in UNITS and name != "ph" and not is_our_unit(declared, name):
             return self.reader.read(["temperature", "salinity", "sst", "sss", name])[name].astype(float)
         if cells.dtype.kind in "Mm":
             raise InputError(f"{heading!r} holds times; name a column of measurements")
@@ -158,9 +165,8 @@ class _Columns:
         )
         values = self.reader.quality.good(heading, name).astype(float)
         huge = np.isfinite(as_given) & (np.abs(as_given) > HUGE)
-        if (
-            len(np.unique(as_given[huge])) > 2
-        ):  # Not a mark of missing values, then, but such as counts of cells.
+        # Marks of missing values are few, whereas counts of cells are all different.
+        if len(np.unique(as_given[huge])) > 2:
             values = values.mask(huge, as_given)
         # A mark like −9 or 999 is a value of a series that lies around it.
         marked, span = self.reader.quality.numbers(heading, name).isna(), values.max() - values.min()

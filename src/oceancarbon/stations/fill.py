@@ -60,7 +60,7 @@ def fill_gaps(
         raise InputError(f"fill_gaps takes a DataFrame with a time column, not a {type(frame).__name__}")
     options, dated = ReadOptions(**reading), isinstance(frame.index, pd.DatetimeIndex)
     raw = from_frame(frame.rename_axis("time") if dated and not frame.index.name else frame, options)
-    given = SeriesTable.read(raw, options, variable, covariates)
+    given = SeriesTable.read(raw, options, variable, covariates, in_place=True)
     table = given.with_absent_rows(step or (given.regular_step() if given.values.notna().all() else None))
     new = filled_columns(table, method, seed)
     if table is given:
