@@ -7,7 +7,7 @@ surface: socat
 
 # All six inputs are annual means at 2°. Monthly temperature and salinity at 4° add the seasons.
 atlas: [woa18_annual, levitus_monthly]
-# The paper's five levels are for the 102 of the World Ocean Atlas; this copy has 24.
+# The paper's median spans five of 102 levels. This copy has 24, and by default would get none.
 oxygen_filter: 3
 
 regions:

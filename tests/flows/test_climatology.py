@@ -173,7 +173,15 @@ def test_dropping_a_year_computes_nothing_again(config, store):
 
 
 def test_annual_oxygen_and_nutrients_give_no_seasons_poleward_of_45(config, store):
-    job = Job(config, store, atlas=ANNUAL_CHEMISTRY, years=1995, surface=None, method=SMALL | {"steps": 200})
+    job = Job(
+        config,
+        store,
+        atlas=ANNUAL_CHEMISTRY,
+        years=1995,
+        surface=None,
+        method=SMALL | {"steps": 200},
+        anthropogenic="bundled",
+    )
     _, product = assembled(job, "annual.zarr")
     top, poleward = product.isel(depth=0), abs(product["lat"]) > 45
     swing = top["pco2"].max("time") - top["pco2"].min("time")

@@ -173,6 +173,13 @@ def test_the_median_filter_removes_spikes_and_keeps_gradients():
     assert np.abs(reconcile.median_filtered(spiked[wet], cells, 5) - profile[wet]).max() <= 20
 
 
+@pytest.mark.parametrize(("levels", "widest_removed"), [(102, 2), (57, 1), (24, 0)])
+def test_the_default_filter_is_narrower_on_fewer_levels(levels, widest_removed):
+    cells = Cells(Axes(LEVELS[:levels], np.zeros(1), np.zeros(1)), np.ones((levels, 1, 1), bool))
+    spikes = [np.isin(np.arange(levels), range(9, 9 + width)).astype(float) for width in (1, 2, 3)]
+    assert sum(not reconcile.median_filtered(spike, cells, None).any() for spike in spikes) == widest_removed
+
+
 def test_interpolation_wraps_round_the_globe_but_not_round_a_region():
     def at(lon, wanted):
         values = np.broadcast_to(np.asarray(lon, np.float32) % 360, (2, 2, len(lon)))

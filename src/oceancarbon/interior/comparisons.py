@@ -21,7 +21,7 @@ from oceancarbon.learning.scores import scores
 from oceancarbon.seawater.carbonate import carbonate
 from oceancarbon.stations.monthly import SURFACE_LAYER_M
 from oceancarbon.store.location import Store
-from oceancarbon.surface.stations import _trend
+from oceancarbon.surface.stations import deseasonalised_trend
 
 COMPARED_LATITUDE = 60
 _MONTHS_FOR_A_TREND = 36
@@ -185,8 +185,8 @@ def _station_scores(table: pd.DataFrame) -> dict[str, Any]:
             found[name] = scores(observed, estimated)
             if len(both) >= _MONTHS_FOR_A_TREND:
                 found[name] |= {
-                    "measured_trend": _trend(time, observed),
-                    "estimated_trend": _trend(time, estimated),
+                    "measured_trend": deseasonalised_trend(time, observed),
+                    "estimated_trend": deseasonalised_trend(time, estimated),
                 }
     if len(cycle := seasonal_cycle(table[["dic_adjusted", "dic_product"]].dropna())):
         found["cycle"] = scores(cycle["dic_adjusted"], cycle["dic_product"]) | {

@@ -9,7 +9,7 @@ from oceancarbon.learning.boosting import BoostingSettings
 from oceancarbon.readers.table_source import TableSource
 from oceancarbon.settings import Settings
 from oceancarbon.store.sources import CatalogName, Source
-from oceancarbon.surface.config import GriddedSource, RegionSource, Station
+from oceancarbon.surface.config import GriddedSource, RegionSource, Station, as_list
 
 NUTRIENTS = ("nitrate", "phosphate", "silicate")
 INPUTS = ("temperature", "salinity", "oxygen", *NUTRIENTS)
@@ -17,9 +17,7 @@ TARGETS = ("alkalinity", "dic")
 
 Year = Annotated[int, Field(ge=1850, le=2100)]
 Units = Annotated[tuple[Annotated[int, Field(ge=1, le=512)], ...], Field(min_length=1, max_length=8)]
-AtlasSources = Annotated[
-    list[GriddedSource], BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
-]
+AtlasSources = Annotated[list[GriddedSource], BeforeValidator(as_list)]
 
 
 class BottleSource(TableSource):
@@ -125,7 +123,9 @@ class ClimatologyConfig(Settings):
     surface: SurfaceSource | None = None
     atlas: Atlas
     nutrients: Literal["atlas", "estimated"] = "atlas"
-    oxygen_filter: Literal[1, 3, 5, 7, 9] = Field(5, description="Levels in the running median; 1 is none.")
+    oxygen_filter: Literal[1, 3, 5, 7, 9] | None = Field(
+        None, description="Levels in the running median; 1 is none."
+    )
     monthly_depth: float = Field(1500.0, ge=0, description="Deeper levels are annual means; in m.")
     max_filled: float = Field(0.05, ge=0, le=1, description="The share of cells that an input may lack.")
     seasons: Literal["trusted", "everywhere"] = "trusted"
@@ -153,7 +153,7 @@ class ClimatologyConfig(Settings):
     def _one_year_or_a_span(cls, given: Any) -> Any:
         if span := isinstance(given, str) and re.fullmatch(r"\s*(\d{4})\s*[-–]\s*(\d{4})\s*", given):
             return list(range(int(span[1]), int(span[2]) + 1))
-        return given if isinstance(given, list | tuple) else [given]
+        return as_list(given)
 
     @field_validator("years")
     @classmethod

@@ -3,17 +3,15 @@
 from pathlib import Path
 from typing import Any
 
-import intake
 import numpy as np
 import pandas as pd
 import xarray as xr
-import yaml
-from intake.readers import datatypes, readers
 
 from oceancarbon.interior.atlas.files import MONTHS
 from oceancarbon.readers.regrid import Grid
 from oceancarbon.seawater.carbonate import carbonate
 from oceancarbon.simulation import atlas, interior
+from oceancarbon.simulation.job import write_job
 
 _STATION = {"lat": 32.0, "lon": -60.0}
 _QUICK_METHOD = {
@@ -43,22 +41,14 @@ def write_demo(
         "station": _station(random),
         "true_pco2": _true_pco2(),
     }
-    about = {"credit": f"The simulated ocean of oceancarbon, seed {seed}", "simulated": True}
-    catalog = intake.entry.Catalog()
     for name, table in tables.items():
         table.to_parquet(folder / f"{name}.parquet", index=False)
-        catalog[name] = readers.PandasParquet(
-            datatypes.Parquet(f"{{CATALOG_DIR}}/{name}.parquet"), metadata=about
-        )
     _true_carbon().to_netcdf(folder / "true_carbon.nc")
-    for name, pattern in {"atlas": "atlas/woa*.nc", "true_carbon": "true_carbon.nc"}.items():
-        catalog[name] = readers.XArrayDatasetReader(
-            datatypes.HDF5(f"{{CATALOG_DIR}}/{pattern}"), metadata=about
-        )
-    catalog.to_yaml_file(str(folder / "catalog.yaml"))
-
-    config = {
-        "catalog": "catalog.yaml",
+    files = {name: f"{name}.parquet" for name in tables} | {
+        "atlas": "atlas/woa*.nc",
+        "true_carbon": "true_carbon.nc",
+    }
+    settings = {
         "bottles": "bottles",
         "surface": "surface",
         "atlas": "atlas",
@@ -71,9 +61,7 @@ def write_demo(
             "pco2": {"the truth": {"source": "true_pco2", "year": 2000}},
         },
     }
-    path = folder / "interior.yaml"
-    path.write_text(yaml.safe_dump(config, sort_keys=False))
-    return path
+    return write_job(folder / "interior.yaml", files, settings, seed)
 
 
 def _pco2(water: Any) -> np.ndarray:

@@ -16,7 +16,7 @@ def section(field: xr.DataArray, caption: str, *, label: str, contour: xr.DataAr
     field, contour = (
         own.isel(lat=slice(wet.argmax(), len(wet) - wet[::-1].argmax())) for own in (field, contour)
     )
-    low, high = np.nanpercentile(field, [2, 99.5])
+    low, high = np.nanpercentile(field, [10, 99.5])
     with canvas(height=4) as axes:
         mesh = axes.pcolormesh(
             field["lat"], field["depth"], field, cmap=cmocean.cm.matter, vmin=low, vmax=high

@@ -157,9 +157,13 @@ def _search_section(search: dict[str, Any]) -> Section:
 
 def _maps_section(product: xr.Dataset, land: xr.DataArray, year: int) -> Section:
     dic, blocks = product["dic_annual_mean"], Blocks()
-    for depth in np.unique(product["depth"].sel(depth=list(_MAP_DEPTHS), method="nearest")):
-        caption = f"Annual mean DIC in {year} at the level of {depth:,.0f} m."
-        blocks.append(global_map(dic.sel(depth=depth), caption, label="DIC", colours="matter"))
+    levels = product["depth"].to_numpy()
+    for depth in np.unique(np.clip(_MAP_DEPTHS, levels[0], levels[-1])):
+        field = dic.sel(depth=depth) if depth in levels else dic.interp(depth=depth)
+        caption = (
+            f"Annual mean DIC in {year} at {depth:,.0f} m{', the top level' if depth == levels[0] else ''}."
+        )
+        blocks.append(global_map(field, caption, label="DIC", units=dic.attrs["units"], colours="matter"))
     ocean = product["lon"][~land.all("lat").to_numpy()]
     lon = float(ocean.sel(lon=_SECTION_LONGITUDE, method="nearest"))
     caption = f"Annual mean DIC along {abs(lon):g}°{'WE'[lon > 0]}. The line is the saturation horizon of aragonite."

@@ -39,7 +39,7 @@ def stations_section(stations: dict[str, Comparison], year: int) -> Section:
             continue
         cycle = seasonal_cycle(own.table)
         months = pd.DatetimeIndex(own.table.index).month
-        steady = (own.table - cycle.loc[months].to_numpy() + cycle.mean()).asfreq("MS")
+        steady = own.table - cycle.loc[months].to_numpy() + cycle.mean()
         caption = (
             f"{name}: the seasonal cycle, with measurements moved to {year} by equation 2. The RMSE of the months is "
             f"{own.metrics['cycle']['rmse']:.1f} µmol/kg."

@@ -73,7 +73,7 @@ MONTHLY = [
     _field("salinity", "practical salinity of the atlas", "1", standard_name="sea_water_practical_salinity"),
     Sharded(
         "flags",
-        np.int16,
+        np.int64,
         {
             "long_name": "how the inputs were obtained",
             "flag_masks": list(FLAGS.values()),

@@ -49,7 +49,7 @@ class Field:
                 slab = self.data[first : first + steps].values
             except (OSError, RuntimeError) as error:
                 raise InputError(f"{self.label} is damaged ({error}); download it again.") from None
-            yield from self._in_our_unit(slab) if self.name in UNITS else _without_fill_values(slab)
+            yield from self._in_our_unit(slab) if self.name in UNITS else without_fill_values(slab)
 
     def _in_our_unit(self, given: np.ndarray) -> np.ndarray:
         given = given.astype(np.float32, copy=False)
@@ -76,7 +76,7 @@ class Field:
         return values
 
 
-def _without_fill_values(given: np.ndarray) -> np.ndarray:
+def without_fill_values(given: np.ndarray) -> np.ndarray:
     """For a variable of unknown range, of which -9 or -99 might be real values."""
     marks = np.array(FILL_VALUES, np.float32)
     return np.where((np.abs(given) >= HUGE) | np.isin(given.astype(np.float32), marks), np.nan, given)
@@ -108,7 +108,7 @@ def open_field(
             data = xr.DataArray(everywhere, {"lat": [-45.0, 45.0], "lon": [0.0]}, ("step", "lat", "lon"))
             yield Field(name, path.name, data, units or UNITS.get(name, "1"), dates)
             return
-    with _open_whole(path) as dataset:
+    with open_whole(path) as dataset:
         data = dataset[_choose_variable(dataset, name, variable, path.name)]
         unit = units or str(data.attrs.get("units", "")) or ("1" if UNITS.get(name, "1") == "1" else "")
         if not unit:
@@ -120,7 +120,7 @@ def open_field(
 
 
 @contextmanager
-def _open_whole(path: Path) -> Iterator[xr.Dataset]:
+def open_whole(path: Path) -> Iterator[xr.Dataset]:
     with ExitStack() as cleanup:
         with naming(path.name):
             plain = path if path.is_dir() else cleanup.enter_context(unpacked(path))
@@ -152,7 +152,7 @@ def _choose_variable(dataset: xr.Dataset, name: str, variable: str | None, label
     )
 
 
-def _role(coordinate: xr.DataArray) -> str | None:
+def axis_role(coordinate: xr.DataArray) -> str | None:
     """Whether a dimension is lat, lon, depth, time or month, by its name or its CF attributes."""
     unit = str(coordinate.attrs.get("units", "")).lower()
     if " since " in unit:
@@ -166,7 +166,7 @@ def _role(coordinate: xr.DataArray) -> str | None:
 def _arrange(dataset: xr.Dataset, data: xr.DataArray, label: str) -> tuple[xr.DataArray, np.ndarray | None]:
     roles = {}
     for dimension in data.dims:
-        role = _role(data[dimension])
+        role = axis_role(data[dimension])
         if role in ("time", "month") or (role in ("lat", "lon") and dimension in data.coords):
             roles[role] = dimension
         elif role == "depth" or data.sizes[dimension] == 1:
@@ -182,7 +182,7 @@ def _arrange(dataset: xr.Dataset, data: xr.DataArray, label: str) -> tuple[xr.Da
 
     step, months = roles.get("time", roles.get("month")), None
     if step is not None:
-        months, order = _read_steps(dataset, data[step], "month" in roles, label)
+        months, order = read_steps(dataset, data[step], "month" in roles, label)
         data = data if (np.diff(order) > 0).all() else data.isel({step: order})
     axes = {step: "step", roles["lat"]: "lat", roles.get("lon"): "lon"}
     data = data.reset_coords(drop=True).rename(
@@ -195,7 +195,7 @@ def _arrange(dataset: xr.Dataset, data: xr.DataArray, label: str) -> tuple[xr.Da
     return data.transpose("step", "lat", "lon"), months
 
 
-def _read_steps(
+def read_steps(
     dataset: xr.Dataset, axis: xr.DataArray, is_month: bool, label: str
 ) -> tuple[np.ndarray | None, np.ndarray]:
     """The months of a series (None for a climatology or one map), and the order that sorts the steps."""

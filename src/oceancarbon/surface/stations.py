@@ -88,8 +88,8 @@ def station_scores(paired: pd.DataFrame) -> dict[str, Any]:
             result[name] = scores(observed, mapped)
             if len(both) >= _MONTHS_FOR_A_TREND:
                 result[name] |= {
-                    "observed_trend": _trend(time, observed),
-                    "product_trend": _trend(time, mapped),
+                    "observed_trend": deseasonalised_trend(time, observed),
+                    "product_trend": deseasonalised_trend(time, mapped),
                 }
     return result
 
@@ -98,6 +98,6 @@ def _normalised(dic: pd.Series, salinity: pd.Series) -> pd.Series:
     return dic * REFERENCE_SALINITY / salinity
 
 
-def _trend(time: pd.Series, values: pd.Series) -> float:
+def deseasonalised_trend(time: pd.Series, values: pd.Series) -> float:
     month = time.dt.month.to_numpy() - 1
     return float(slope_weights(time.dt.year.to_numpy() + month / 12, month) @ values.to_numpy())

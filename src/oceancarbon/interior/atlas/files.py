@@ -13,7 +13,7 @@ from oceancarbon.errors import InputError
 from oceancarbon.interior.atlas.grid import Axes, Cube
 from oceancarbon.interior.config import INPUTS
 from oceancarbon.readers.files import naming
-from oceancarbon.readers.grids import _open_whole, _read_steps, _role, _without_fill_values
+from oceancarbon.readers.grids import axis_role, open_whole, read_steps, without_fill_values
 from oceancarbon.readers.headings import is_potential
 from oceancarbon.readers.names import canonical_name
 from oceancarbon.readers.units import PLAUSIBLE, UNITS, convert, is_per_volume, unit_in
@@ -53,12 +53,12 @@ class Layer:
 
     def read(self, checked: bool = True) -> Cube:
         """In our unit, except that an amount per volume is per litre. Impossible values are NaN."""
-        with _open_whole(self.path) as dataset, naming(self.path.name):
+        with open_whole(self.path) as dataset, naming(self.path.name):
             try:
                 given = dataset[self.variable].isel(self.selection).load().transpose(*self.order).to_numpy()
             except (OSError, RuntimeError) as error:
                 raise InputError(f"it is damaged ({error}); download it again") from None
-            given = _without_fill_values(given[np.ix_(*self.order.values())].astype(np.float32))
+            given = without_fill_values(given[np.ix_(*self.order.values())].astype(np.float32))
             values = convert(given, self.unit, self.name, 1.0)
             return Cube(self.axes, self._possible(values) if checked else values)
 
@@ -116,11 +116,11 @@ def _layers_of(path: Path, name: str, source: GriddedSource) -> Iterator[tuple[i
     period = int(woa["period"]) if woa else ANNUAL
     if period > max(MONTHS) or (woa and woa["letter"] != _WOA_LETTERS.get(name)):
         return
-    with _open_whole(path) as dataset:
+    with open_whole(path) as dataset:
         if (variable := _variable_of(dataset, name, source.variable, path.name)) is None:
             return
         data = dataset[variable]
-        roles = {_role(data[dimension]): str(dimension) for dimension in data.dims}
+        roles = {axis_role(data[dimension]): str(dimension) for dimension in data.dims}
         steps = _steps(dataset, data, roles, period, path.name)
         with naming(path.name):
             axes, order = _axes(data, roles)
@@ -160,7 +160,7 @@ def _steps(
             f"{label}: {data.name} has {data.sizes[long[0]]} steps along {long[0]!r}; an atlas has depth, latitude "
             "and longitude, for the year or for twelve months."
         )
-    dates, order = _read_steps(dataset, data[long[0]], "month" in roles, label)
+    dates, order = read_steps(dataset, data[long[0]], "month" in roles, label)
     months = MONTHS if dates is None else dates.astype(int) % 12 + 1
     return {int(month): single | {long[0]: int(step)} for month, step in zip(months, order, strict=True)}
 

@@ -94,8 +94,12 @@ def monthly_water(
     return water
 
 
-def median_filtered(vector: np.ndarray, cells: Cells, levels: int) -> np.ndarray:
-    """A running median in depth. The ends of a profile are repeated, so that a steady gradient is kept."""
+def median_filtered(vector: np.ndarray, cells: Cells, levels: int | None) -> np.ndarray:
+    """A running median in depth. The ends of a profile are repeated, so that a steady gradient is kept.
+
+    By default it spans the paper's 5 of 102 levels, and fewer of a coarser atlas, whose oxygen minimum it would erode.
+    """
+    levels = levels or min(2 * (5 * len(cells.wet) // 204) + 1, 5)
     values = cells.spread(vector)
     for level in range(1, len(values)):
         np.copyto(values[level], values[level - 1], where=~cells.wet[level])
