@@ -2,7 +2,6 @@
 
 import argparse
 import re
-import subprocess
 import tempfile
 import time
 from functools import partial
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import psutil
 import yaml
 from threadpoolctl import threadpool_limits
 
@@ -31,22 +31,28 @@ _THINNING = 101
 class Timing(NamedTuple):
     seconds: float
     ensemble_seconds: float
-    peak_gigabytes: float
+    worker_gigabytes: float
+    driver_gigabytes: float
+    stages: str
+    """What the command said of each."""
 
 
 def time_command(settings: dict[str, object], store: Path, workers: int) -> Timing:
-    """The real command, start-up included, with what it says of its ensemble."""
+    """The real command, start-up included."""
     with tempfile.TemporaryDirectory() as folder:
-        config = Path(folder, "osse.yaml")
+        config, log = Path(folder, "osse.yaml"), Path(folder, "log")
         config.write_text(yaml.safe_dump(settings, sort_keys=False))
-        start = time.perf_counter()
         command = [COMMAND, "osse", str(config), "--store", str(store), "--workers", str(workers)]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        seconds = time.perf_counter() - start
-    if done.returncode or not (stage := re.search(r"Run members: .* reused, ([\d.]+) s", done.stderr)):
-        raise SystemExit(done.stderr)
-    peaks = map(float, re.findall(r"peak ([\d.]+) GB", done.stderr))
-    return Timing(seconds, float(stage[1]), max(peaks))
+        start, resident = time.perf_counter(), 0
+        with log.open("w") as output, psutil.Popen(command, stdout=output, stderr=output) as driver:
+            while driver.poll() is None:
+                resident = max(resident, driver.memory_info().rss)
+                time.sleep(0.1)
+        seconds, said = time.perf_counter() - start, log.read_text()
+    if driver.returncode or not (stage := re.search(r"Run members: .* reused, ([\d.]+) s", said)):
+        raise SystemExit(said)
+    peaks = map(float, re.findall(r"peak ([\d.]+) GB", said))
+    return Timing(seconds, float(stage[1]), max(peaks), resident / 1e9, said)
 
 
 def ours(config: OsseConfig) -> dict[str, float]:
@@ -100,11 +106,30 @@ def workers(truth: dict[str, float | str]) -> None:
         "Ensemble of 4 members, two workers against one", two.ensemble_seconds, one.ensemble_seconds, 1.7
     )
     report_ratio("The same, with start-up and report", two.seconds, one.seconds, 1.7)
-    report_limit("Peak memory of a worker", max(one.peak_gigabytes, two.peak_gigabytes), 2, "GB")
+    report_limit("Peak memory of a worker", max(one.worker_gigabytes, two.worker_gigabytes), 2, "GB")
+
+
+def scale(truth: dict[str, float | str]) -> None:
+    """Tiny members, whatever the resolution: 100, and then 1,000 in the same store."""
+    settings: dict[str, object] = {
+        "truth": truth | {"resolution": 1, "step": 10},
+        "scenarios": ["floats", "saildrone"],
+        "method": {"trials": 1, "folds": 2, "trees": 10},
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        few, many = (time_command(settings | {"members": count}, Path(folder), 1) for count in (100, 1000))
+    print(many.stages)
+    growth = 1000 * (many.driver_gigabytes - few.driver_gigabytes)
+    report_limit(
+        f"Growth of the driver's {1000 * few.driver_gigabytes:.0f} MB from 100 to 1,000 members",
+        growth,
+        20,
+        "MB",
+    )
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, accuracy, workers)}
+    parts = {part.__name__: part for part in (speed, accuracy, workers, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=["speed", "workers"])
     parser.add_argument("--resolution", type=float, default=1 / 12, help="In degrees; coarser for a trial.")

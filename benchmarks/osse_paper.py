@@ -89,9 +89,10 @@ def main() -> None:
         timing = time_command(
             {"truth": truth, "members": arguments.members, "sweep": SLOWED}, store, arguments.workers
         )
+        print(timing.stages)
         case = f"The paper's scenarios and two more, {arguments.members} members, {arguments.workers} workers"
         report_limit(case, timing.seconds / 60, 30, "min")
-        report_limit("Peak memory of a worker", timing.peak_gigabytes, 2, "GB")
+        report_limit("Peak memory of a worker", timing.worker_gigabytes, 2, "GB")
     product = oc.open_product(store, "osse")
     print(
         f"{int(product['compared'].sum())} members compared; see {oc.versions(store, 'osse')[0]['url']}/report.html\n"

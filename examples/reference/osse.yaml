@@ -16,6 +16,7 @@ scenarios:
   winter_lines: [socat, winter_atlantic, winter_indian, winter_pacific]
   floats: [socat, floats]
   saildrones: [socat, saildrones]
+zone: Southern Ocean
 
 # A short search keeps the example quick.
 method: {trials: 4}

@@ -33,7 +33,7 @@ def runs(monkeypatch):
 
 @pytest.fixture(scope="module")
 def version(tmp_path_factory):
-    config = tiny(members=4, keep_fields=1, choose=CHOICE, sweep={"saildrone.bias": [0, 20]})
+    config = tiny(members=4, keep_fields=1, choose=CHOICE, zone="PFZ", sweep={"saildrone.bias": [0, 20]})
     return Job(Store.at(tmp_path_factory.mktemp("store"))).version(config)
 
 
@@ -60,7 +60,7 @@ def test_scenarios_are_paired_and_members_differ(version):
 
 def test_the_choice_is_scored_on_members_that_did_not_make_it(version):
     product, findings = version
-    choice, rmse = findings.metrics["choice"], product["rmse"].to_pandas().T
+    choice, rmse = findings.metrics["choice"], product["rmse_by_zone"].sel(zone="PFZ").to_pandas().T
     gain = rmse["ship_summer"] - rmse["chosen"]
     assert product["compared"].values.tolist() == [0, 1, 1, 1]
     assert choice["cost"] <= 2

@@ -61,7 +61,7 @@ def test_the_flux_error_is_that_of_the_bulk_formula(case):
 
 
 def test_the_gradient_is_the_slope_against_latitude(case):
-    truth, mapped, _, _, scorer = case
+    _, mapped, _, _, scorer = case
     none = np.empty(0, int)
     gradient = scorer.of(mapped, Samples(none, none, none, none, none)).by_member["gradient"]
     assert gradient - scorer.of_truth().by_member["true_gradient"] == pytest.approx(0.1, abs=0.015)

@@ -44,6 +44,12 @@ def replicates(product: xr.Dataset, scores: xr.DataArray) -> pd.DataFrame:
     return table[compared].groupby(product["replicate"].to_numpy()[compared]).mean()
 
 
+def ranked_score(product: xr.Dataset, name: str) -> pd.DataFrame:
+    """The `replicates` of a score in the zone by which the experiment ranks, by default everywhere."""
+    zone = product.attrs.get("ranked_zone")
+    return replicates(product, product[f"{name}_by_zone"].sel(zone=zone) if zone else product[name])
+
+
 def differences(scores: pd.DataFrame) -> pd.DataFrame:
     """Every pair of the scenarios in the columns, `worse` minus `better`, over the members in the rows.
 

@@ -16,9 +16,10 @@ from pydantic import (
 from oceancarbon.osse.methods import Ml2, Reconstruction
 from oceancarbon.osse.platforms.presets import PAPER_PLATFORMS, PAPER_SCENARIOS
 from oceancarbon.osse.platforms.settings import Platform
-from oceancarbon.osse.truth.settings import RegionalTruth, TruthSettings, as_list
+from oceancarbon.osse.truth.settings import RegionalTruth, TruthSettings
 from oceancarbon.settings import Settings
 from oceancarbon.store.sources import CatalogName
+from oceancarbon.surface.config import as_list
 
 MAX_MEMBERS, MAX_SCENARIOS, MAX_RUNS = 10_000, 100, 200_000
 CHOSEN = "chosen"
@@ -83,6 +84,9 @@ class OsseConfig(Settings):
     baseline: str = Field("", validate_default=True, description="By default the first scenario.")
     sweep: dict[str, Annotated[list[Any], Field(min_length=1, max_length=MAX_SCENARIOS)]] = Field(
         default_factory=dict, description="Values by SCENARIO.SETTING or SCENARIO.PLATFORM.SETTING."
+    )
+    zone: str | None = Field(
+        None, description="Rank and choose by the error in this zone of the truth alone."
     )
     choose: Choice | None = None
     method: Reconstruction = Ml2()

@@ -1,13 +1,14 @@
 """The parts of the report that show where and when a reconstruction errs."""
 
 import calendar
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from oceancarbon.osse.comparison import estimate, replicates
+from oceancarbon.osse.comparison import estimate, ranked_score
 from oceancarbon.osse.ensemble import Ensemble
 from oceancarbon.osse.figures import panels
 from oceancarbon.osse.timescales import LEAST_YEARS
@@ -25,7 +26,7 @@ def diagnostic_sections(ensemble: Ensemble, product: xr.Dataset, ranked: list[st
         view.sweep(path, [name for name, _ in config.swept(path)], values)
         for path, values in config.sweep.items()
     ]
-    sections = {
+    sections: dict[str, Sequence[str | Table | Figure]] = {
         "Sweeps": sweeps,
         "Where": [view.bias_maps(), view.by_zone()],
         "When": [view.seasonal_error()],
@@ -58,7 +59,7 @@ class _View:
         return Table(table.loc[self.ranked].rename_axis("Scenario"), caption, decimals)
 
     def sweep(self, path: str, names: list[str], values: list[object]) -> Figure | Table:
-        rmse = replicates(self.product, self.product["rmse"])
+        rmse = ranked_score(self.product, "rmse")
         table = pd.DataFrame([estimate(rmse[name]) for name in names]).drop(columns="p")
         caption = f"RMSE against {path}, with its interval."
         if not all(isinstance(value, int | float) for value in values):

@@ -110,16 +110,12 @@ class Experiment:
     def _check(self, store: Store, _: str) -> Result:
         config, layout, platforms = self.config, self.truth.layout(), platforms_of(self.config)
         check_method(config.method, layout)
-        positions = {
-            name: table for name, each in platforms if (table := self.positions(store, each)) is not None
-        }
-        counts = dict(
-            zip(
-                map(digest, platforms),
-                check_platforms(platforms, layout, config.seed, positions),
-                strict=True,
+        if config.zone not in (None, *layout.zone_names):
+            raise InputError(
+                f"The truth has no zone {config.zone!r}; choose from {', '.join(layout.zone_names)}."
             )
-        )
+        found = check_platforms(platforms, layout, config.seed, partial(self.positions, store))
+        counts = dict(zip(map(digest, platforms), found, strict=True))
         samples = {
             name: sum(counts[digest(each)] for each in scenario.items())
             for name, scenario in config.all_scenarios().items()

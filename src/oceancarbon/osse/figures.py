@@ -1,6 +1,7 @@
 """The figures that only sampling experiments have."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import cmocean
 import numpy as np
@@ -45,7 +46,7 @@ def panels(
     number = cells.locate(*(grid.ravel() for grid in np.meshgrid(lat, lon, indexing="ij"))).reshape(
         len(lat), -1
     )
-    low, high = np.nanpercentile(list(fields.values()), [1, 99])
+    low, high = np.nanpercentile(list(fields.values()), [2.5, 97.5])
     if colours == "balance":
         low, high = -max(-low, high), max(-low, high)
     stretch = 1 / np.cos(np.radians(lat.mean()))
@@ -55,7 +56,7 @@ def panels(
     with canvas(height=rows * (height + 0.4) + 0.9) as first:
         figure = first.figure
         first.remove()
-        grid = np.ravel(figure.subplots(rows, columns, sharex=True, sharey=True))  # type: ignore[arg-type]
+        grid = np.ravel(figure.subplots(rows, columns, sharex=True, sharey=True))
         for axes, (name, field) in zip(grid, fields.items(), strict=False):
             values = np.where(number >= 0, field[number.clip(0)], np.nan)
             mesh = axes.pcolormesh(lon, lat, values, cmap=cmocean.cm.cmap_d[colours], vmin=low, vmax=high)
@@ -74,7 +75,13 @@ def panels(
                 axis.set_major_formatter(FuncFormatter(lambda angle, _, sides=sides: _degrees(angle, sides)))
         for unused in grid[len(fields) :]:
             unused.set_axis_off()
-        bar = {"location": "bottom", "shrink": 0.5, "aspect": 35, "pad": 0.02, "extend": "both"}
+        bar: dict[str, Any] = {
+            "location": "bottom",
+            "shrink": 0.5,
+            "aspect": 35,
+            "pad": 0.02,
+            "extend": "both",
+        }
         figure.colorbar(mesh, ax=list(grid), ticks=MaxNLocator(6), label=axis_label(label, units), **bar)
         return finish(grid[0], caption)
 

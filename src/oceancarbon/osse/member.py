@@ -57,7 +57,7 @@ class _MemberWork:
             ocean.write_truth(folder)
             for name, scenario in waiting.items():
                 with _noting_failure(failed, [name]):
-                    rmse[name] = ocean.run(name, scenario, self._run_folder(folder, scenario))
+                    rmse[name] = self._ranked(ocean.run(name, scenario, self._run_folder(folder, scenario)))
         return self.result(rmse, failed)
 
     def result(self, rmse: dict[str, float], failed: dict[str, str]) -> Result:
@@ -68,7 +68,11 @@ class _MemberWork:
             name: Piece(self._run_folder(folder, scenario), self).finished(store)
             for name, scenario in self.scenarios.items()
         }
-        return {name: result["rmse"] for name, result in results.items() if result}
+        return {name: self._ranked(result) for name, result in results.items() if result}
+
+    def _ranked(self, result: Result) -> float:
+        zone = self.experiment.config.zone
+        return float(result["rmse"] if zone is None else result["rmse_by_zone"][zone])
 
     def _run_folder(self, folder: str, scenario: Scenario) -> str:
         return f"{folder}/{self.experiment.run_name(scenario, self.member)}"
@@ -106,18 +110,20 @@ class _Ocean:
         self._store.write(f"{folder}/truth.npz", self._scorer.of_truth().as_bytes())
         self._keep(folder, self._truth.fields["pco2"])
 
-    def run(self, name: str, scenario: Scenario, folder: str) -> float:
+    def run(self, name: str, scenario: Scenario, folder: str) -> Result:
         samples = self._samples(scenario)
         self._experiment.require_samples(name, len(samples))
         mapped = self._reconstruct(samples, self._seed)
         scores = self._scorer.of(mapped, samples)
-        if not np.isfinite(rmse := float(scores.by_zone["rmse"][0])):
-            raise ArithmeticError("the reconstruction is not finite, or no cell is left unsampled")
+        if not np.isfinite(scores.by_zone["rmse"]).all():
+            raise ArithmeticError("the reconstruction is not finite, or a zone has no unsampled cell")
+        rmse, *by_zone = scores.by_zone["rmse"].tolist()
+        result = {"rmse": rmse, "rmse_by_zone": dict(zip(self._layout.zone_names, by_zone, strict=True))}
         self._store.write(f"{folder}/bias_map", encode_map(self._layout, scores.averaged.pop("bias_map")))
         self._store.write(f"{folder}/scores.npz", scores.as_bytes())
         self._keep(folder, mapped)
-        self._store.write_json(f"{folder}/done.json", {"rmse": rmse})
-        return rmse
+        self._store.write_json(f"{folder}/done.json", result)
+        return result
 
     def _samples(self, scenario: Scenario) -> Samples:
         for name, platform in scenario.items():

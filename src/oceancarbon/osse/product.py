@@ -96,7 +96,7 @@ def _frame(ensemble: Ensemble, layout: Layout) -> xr.Dataset:
         "comment": "Errors are reconstruction minus truth, in unsampled cells, weighted by area.",
         "simulated": "true",
         "baseline": config.baseline,
-    }
+    } | ({"ranked_zone": config.zone} if config.zone else {})
     return xr.Dataset(variables, coordinates, attributes)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from oceancarbon.osse.choice import Decision, label
-from oceancarbon.osse.comparison import CONFIDENCE, Estimate, differences, estimate, replicates
+from oceancarbon.osse.comparison import CONFIDENCE, Estimate, differences, estimate, ranked_score, replicates
 from oceancarbon.osse.config import CHOSEN, Choice
 from oceancarbon.osse.diagnostics import diagnostic_sections
 from oceancarbon.osse.ensemble import Ensemble
@@ -26,15 +26,17 @@ def findings(ensemble: Ensemble, product: xr.Dataset) -> Findings:
     config, compared = experiment.config, ensemble.compared()
     facts = {"Members": f"{config.members:,}", "Failed members": f"{len(ensemble.failures):,}"}
     metrics: dict[str, Any] = {
+        "zone": config.zone,
         "members": config.members,
         "compared": len(compared),
         "failures": _records(failures),
     }
     sections, summary = [_failure_section(failures)] if len(failures) else [], "No member is left to compare."
     if compared:
-        rmse = replicates(product, product["rmse"])
+        rmse = ranked_score(product, "rmse")
         ranks, pairs = _ranks(product, rmse), differences(rmse)
         summary = _verdict(ranks, pairs, config.baseline, len(rmse))
+        summary += f" The ranking counts only the zone {config.zone}." if config.zone else ""
         facts["Lowest RMSE"] = f"{ranks['mean'].iloc[0]:.2f} µatm ({ranks.index[0]})"
         facts["Baseline's RMSE"] = f"{ranks['mean'][config.baseline]:.2f} µatm"
         metrics |= {"ranking": _records(ranks.reset_index()), "differences": _records(pairs)}
@@ -93,7 +95,8 @@ def _failure_section(failures: pd.DataFrame) -> Section:
 def _ranks(product: xr.Dataset, rmse: pd.DataFrame) -> pd.DataFrame:
     """The RMSE with its interval, and the means of the other scores, best first."""
     table = pd.DataFrame([estimate(rmse[name]) for name in rmse], rmse.columns).drop(columns="p")
-    means = {name: replicates(product, product[name]).mean() for name in (*_COLUMNS, "samples")}
+    means = {name: ranked_score(product, name).mean() for name in _COLUMNS}
+    means["samples"] = replicates(product, product["samples"]).mean()
     return table.assign(**means).sort_values("mean", kind="stable")
 
 
@@ -116,7 +119,7 @@ def _some(names: list[str]) -> str:
 
 
 def _interval(low: float, high: float) -> str:
-    return "–" if pd.isna(low) else f"{low:z.2f} to {high:z.2f}".replace("-", "−")
+    return "–" if pd.isna(low) else f"{low:z.2f}\N{NBSP}to\N{NBSP}{high:z.2f}".replace("-", "−")
 
 
 def _ranking_section(

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -83,7 +84,7 @@ def test_a_mask_keeps_its_dates_in_a_series_and_gives_each_member_a_year_otherwi
     assert sorted(list(region.layout.timeline.month[each.step]) for each in members) == [[2], [7, 7], [12]]
 
     mask = Mask(file={"url": str(path)}, years=(2001, 2005))
-    positions = {"it": read_positions(mask, [path])}
+    positions = partial(read_positions, paths=[path])
     assert check_platforms([("it", mask)], region.layout, 0, positions) == [1]
     with pytest.raises(InputError, match="no sample in the truth in 2005"):
         check_platforms([("it", mask.changed(months=7))], region.layout, 0, positions)

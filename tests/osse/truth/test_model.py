@@ -288,3 +288,10 @@ def test_the_cesm_climatology(reference_data):
     assert np.average(truth.fields["sst"].mean(axis=0), weights=layout.cells.area) == pytest.approx(
         18.3, abs=0.5
     )
+
+
+def test_time_bounds_may_have_units_of_their_own(saved):
+    edges, hours = models.NOLEAP_EDGES, {"units": "hours since 1999-01-01", "calendar": "noleap"}
+    output = models.plain(time=(24 * (365 + edges[1:]), hours | {"bounds": "time_bnds"}))
+    output["time_bnds"] = ("time", "ends"), np.c_[edges[:-1], edges[1:]], {"units": "days since 2000-01-01"}
+    assert saved(output).layout().timeline.describe() == "24 months from 2000-01 to 2001-12"

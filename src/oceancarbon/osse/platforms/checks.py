@@ -1,7 +1,7 @@
 """What can be refused about platforms before any field of the truth is read."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 
@@ -20,7 +20,7 @@ def check_platforms(
     platforms: Sequence[tuple[str, Platform]],
     layout: Layout,
     seed: int,
-    positions: Mapping[str, pd.DataFrame] | None = None,
+    positions: Callable[[Platform], pd.DataFrame | None] = lambda _: None,
 ) -> list[int]:
     """The samples that each gives in the first member, before failures; for a mask, in its sparsest year.
 
@@ -31,9 +31,9 @@ def check_platforms(
     for name, platform in platforms:
         layout.require(platform.needs, f"the platform {name!r}")
         if isinstance(platform, Mask) and takes_one_year(layout.timeline):
-            count = _sparsest_year(name, platform, blank, (positions or {})[name])
+            count = _sparsest_year(name, platform, blank, positions(platform))
         else:
-            count = _count(name, platform, blank, (positions or {}).get(name))
+            count = _count(name, platform, blank, positions(platform))
         if not count:
             raise InputError(
                 f"The platform {name!r} takes no sample in the truth ({layout.description}); check its place, "
@@ -46,7 +46,8 @@ def check_platforms(
     return counts
 
 
-def _sparsest_year(name: str, mask: Mask, blank: Truth, positions: pd.DataFrame) -> int:
+def _sparsest_year(name: str, mask: Mask, blank: Truth, positions: pd.DataFrame | None) -> int:
+    assert positions is not None
     counts = {
         year: _count(name, mask, blank, rows) for year, rows in positions.groupby(positions["time"].dt.year)
     }

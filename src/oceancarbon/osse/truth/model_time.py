@@ -74,11 +74,13 @@ def _dates(dataset: xr.Dataset, name: str, calendar: str) -> tuple[np.ndarray, b
     """The middles of the steps where the file tells them, else its stamps; and which of the two."""
     axis = dataset[name]
     offsets, bounded = axis.values.astype(float), False
+    unit = str(axis.attrs.get("units", ""))
     if (bounds := axis.attrs.get("bounds")) in dataset.variables and dataset[bounds].ndim == 2:
         spans = dataset[bounds].transpose(name, ...).values.astype(float)
         if bounded := bool((abs(spans) < 1e30).all() and (spans[:, 1] > spans[:, 0]).all()):
             offsets = spans.mean(axis=1)
-    unit = str(axis.attrs.get("units", ""))
+            # Pangeo's copies of CMIP6 often count the bounds from an epoch of their own.
+            unit = own if _EPOCH.fullmatch(own := str(dataset[bounds].attrs.get("units"))) else unit
     try:
         epoch = _EPOCH.fullmatch(unit)
         if epoch is None or not np.isfinite(offsets).all():

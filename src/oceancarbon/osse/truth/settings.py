@@ -1,22 +1,19 @@
 """Which ocean is the truth."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from oceancarbon.settings import Settings
 from oceancarbon.store.sources import Source
+from oceancarbon.surface.config import as_list
 
 Variable = Literal[
     "pco2", "fco2", "sst", "sss", "mld", "chl", "xco2", "wind", "wind_moment2", "slp", "ice", "u", "v", "area"
 ]
 Latitude = Annotated[float, Field(ge=-90, le=90)]
 Longitude = Annotated[float, Field(ge=-360, le=720)]
-
-
-def as_list(given: Any) -> Any:
-    return given if isinstance(given, list | tuple) else [given]
 
 
 def _first_and_last(years: tuple[int, int]) -> tuple[int, int]:
