@@ -348,7 +348,7 @@ def test_a_token_is_used_but_never_kept_logged_or_shown(disk, server, tmp_path, 
     monkeypatch.setenv("PROVIDER_TOKEN", "hunter2")
     token, shown = "{env(PROVIDER_TOKEN)}", []
     urls = {
-        "ships": f"{server.url}/{token}/ships.csv?token={token}".replace("://", f"://me:{token}@"),
+        "ships": f"{server.url}/{token}/{token}.csv?token={token}".replace("://", f"://me:{token}@"),
         "down": f"http://127.0.0.1:{free_port()}/{token}/ships.csv",
     }
     catalog = write_catalog(tmp_path / "catalog.yaml", {name: (url, {}) for name, url in urls.items()})
@@ -357,9 +357,9 @@ def test_a_token_is_used_but_never_kept_logged_or_shown(disk, server, tmp_path, 
         with pytest.raises(kind, match=r"http://127\.0\.0\.1:\d+/\.\.\.") as failure:
             stage(disk, origin)
         shown += [failure.getrepr(style="native"), origin]
-    serve(server, "hunter2/ships.csv?token=hunter2")
+    serve(server, "hunter2/hunter2.csv?token=hunter2")
     delivery = deliver(disk, ships)
-    assert contents(disk, delivery.staged) == {"ships.csv": TABLE}
+    assert contents(disk, delivery.staged) == {"file.csv": TABLE}
     kept = [(file, file.read_bytes()) for file in Path(disk.url).rglob("*") if file.is_file()]
     assert kept
     assert "hunter2" not in f"{[*map(str, shown)]} {delivery} {delivery.staged} {kept} {caplog.text}"

@@ -86,7 +86,7 @@ class Plan:
         reused = self.previous is not None and self.previous.model.folder == self.model.folder
         span = f"{min(self.month_keys)} to {max(self.month_keys)}"
         if late := self.inputs.carried(list(self.month_keys)):
-            span += f", with late {', '.join(sorted(late))} carried"
+            span += f" (late and carried: {', '.join(sorted(late))})"
         return f"{span}; months: {counts or 'unchanged'}; model {'reused' if reused else 'trained'}"
 
     def pieces(self) -> list[Piece]:

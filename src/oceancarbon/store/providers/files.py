@@ -11,7 +11,7 @@ from oceancarbon.store.location import Store
 from oceancarbon.store.pieces import digest
 from oceancarbon.store.providers.delivery import Answer, Delivery
 from oceancarbon.store.providers.integrity import unpack_members
-from oceancarbon.store.providers.origins import Address, Origin, address_of, identity, is_web
+from oceancarbon.store.providers.origins import Address, Origin, identity, is_web
 from oceancarbon.store.providers.periods import add_months, last_ended_month, month_range, months_between
 from oceancarbon.store.providers.transfer import ATTEMPTS, Absent, other_file_system, patiently, transfer
 
@@ -28,7 +28,7 @@ def listed_addresses(origin: Origin, attempts: int = ATTEMPTS) -> list[Address]:
             ]
 
     try:
-        return [address_of(match) for match in patiently(origin, matches, attempts)]
+        return [origin.address_of(match) for match in patiently(origin, matches, attempts)]
     except Absent:
         return []
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Literal
@@ -18,6 +18,7 @@ from oceancarbon.store.providers.periods import Since, Until, last_ended_month, 
 UPSTREAM = "upstream"
 """The packaged catalog of the providers' own addresses."""
 MIRROR_VARIABLE = "OCEANCARBON_MIRROR"
+_SHORTEST_SECRET = 6
 
 
 class WindMoments(Settings):
@@ -89,6 +90,8 @@ class Origin:
     """What its licence forbids."""
     remedy: str = ""
     """What to do if nothing is at `url`."""
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    """What the catalog took from the environment. Files' names are published, so it is left out of them."""
 
     @property
     def is_local(self) -> bool:
@@ -124,12 +127,25 @@ class Origin:
         if self.is_series:
             periods = self.months() if "%m" in self.url else sorted({month[:4] for month in self.months()})
             templates = [self.url, *map(self._beside, filter(None, [self.layout.otherwise]))]
-            return [_dated(templates, period) for period in periods if period not in self.layout.lacks]
+            return [self._dated(templates, period) for period in periods if period not in self.layout.lacks]
         months = range(0 if self.layout.annual else 1, 13) if "%m" in self.url else [0]
-        return [address_of(self.url.replace("%m", f"{month:02d}")) for month in months]
+        return [self.address_of(self.url.replace("%m", f"{month:02d}")) for month in months]
 
     def preliminary_address(self, month: str) -> Address:
-        return _dated([self._beside(str(self.layout.preliminary))], month)
+        return self._dated([self._beside(str(self.layout.preliminary))], month)
+
+    def address_of(self, url: str) -> Address:
+        path = unquote(url.partition("?")[0]) if is_web(url) else url
+        name = path.rstrip("/").rpartition("/")[2] or "index"
+        for secret in () if self.is_local else self.secrets:
+            name = name.replace(secret, "file")
+        return Address((url,), name)
+
+    def _dated(self, templates: list[str], period: str) -> Address:
+        urls = tuple(template.replace("%Y", period[:4]).replace("%m", period[5:]) for template in templates)
+        name = self.address_of(urls[0]).name
+        names_its_period = period[:4] in name and period[5:] in name.replace(period[:4], "", 1)
+        return Address(urls, name if names_its_period else f"{period}_{name}", period)
 
     def _beside(self, path: str) -> str:
         location, mark, query = self.url.partition("?")
@@ -144,18 +160,6 @@ class Origin:
 
 def is_web(url: str) -> bool:
     return url.startswith(("http://", "https://"))
-
-
-def address_of(url: str) -> Address:
-    path = unquote(url.partition("?")[0]) if is_web(url) else url
-    return Address((url,), path.rstrip("/").rpartition("/")[2] or "index")
-
-
-def _dated(templates: list[str], period: str) -> Address:
-    urls = tuple(template.replace("%Y", period[:4]).replace("%m", period[5:]) for template in templates)
-    name = address_of(urls[0]).name
-    names_its_period = period[:4] in name and period[5:] in name.replace(period[:4], "", 1)
-    return Address(urls, name if names_its_period else f"{period}_{name}", period)
 
 
 def _mirror() -> str:
@@ -182,13 +186,17 @@ def read_catalog(name: str) -> dict[str, Origin]:
     try:
         catalog = intake.from_yaml_file(str(packaged_catalog(name) or name))
         catalog.user_parameters["reference_data"] = str(reference_data)
+        taken = (
+            os.environ.get(variable, "") for variable in re.findall(r"env\((\w+)\)", str(catalog.to_dict()))
+        )
+        secrets = tuple(value for value in taken if len(value) >= _SHORTEST_SECRET)
         for key in [*catalog.aliases, *catalog.entries, *catalog.data]:
             entry = catalog[key]
             data = entry if isinstance(entry, intake.BaseData) else entry.data
             url = data.url.removeprefix("file://")
             if name == UPSTREAM and _mirror():
                 url = f"{_mirror()}/{url.partition('://')[2]}"
-            origins[key] = _origin(key, url, data.metadata | entry.metadata)
+            origins[key] = replace(_origin(key, url, data.metadata | entry.metadata), secrets=secrets)
     except FileNotFoundError:
         raise InputError(f"There is no catalog at {redact(name)}; correct `catalog`.") from None
     except ValidationError as error:
