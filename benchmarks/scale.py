@@ -181,7 +181,7 @@ def main() -> None:
     parser.add_argument("--only", choices=["surface", "osse"])
     parser.add_argument("--resolution", type=float, default=0.25, help="of the surface product")
     given = parser.parse_args()
-    os.environ["RAY_worker_niceness"] = "0"
+    os.environ.update(RAY_worker_niceness="0")  # Or else it would wait for whatever else the machine does.
     with tempfile.TemporaryDirectory() as name:
         if given.only != "surface":
             measure_drivers(Path(name), measure_osse(Path(name), OsseConfig(members=1)))

@@ -85,6 +85,6 @@ spec:
               envFrom:
                 - secretRef: {name: store}
               securityContext: *container-security
-              resources:  # docs/scale.md has the memory that a core needs.
-                requests: {cpu: "16", memory: 64Gi, ephemeral-storage: 100Gi}
-                limits: {memory: 64Gi}
+              resources:  # Fits a machine of 16 cores. The memory is for 0.25°; see docs/scale.md.
+                requests: {cpu: "15", memory: 96Gi, ephemeral-storage: 100Gi}
+                limits: {memory: 96Gi}
