@@ -8,6 +8,7 @@ from datetime import date
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import oceancarbon as oc
@@ -127,9 +128,13 @@ def test_training_reads_glodap(store):
     assert plan["nn"]["dic"] == list(range(1, 17))
 
 
-def test_the_climatology_reads_the_atlas_bottles_and_ships(store):
+def test_the_climatology_reads_the_atlas_bottles_and_ships(mirror, store):
     from oceancarbon.interior.atlas.stored import annual_piece
     from oceancarbon.interior.models.bottles import read_bottles
+    from oceancarbon.interior.models.surface_cells import read_surface
+
+    def from_atlas(table):
+        return pd.DataFrame({"oxygen": 220, "nitrate": 2, "phosphate": 0.3, "silicate": 3}, table.index)
 
     config, staged, files = staged_files("interior.yaml", store)
     atlas = annual_piece(config, staged).run(store)
@@ -139,6 +144,10 @@ def test_the_climatology_reads_the_atlas_bottles_and_ships(store):
     )
     bottles, _ = read_bottles(config.bottles, files["glodap"], 5, 0)
     assert (len(bottles), bottles["lon"].max()) == (600, -150)
+    cells, _ = read_surface(config.surface, files["socat"], from_atlas, [], 0)
+    assert len(cells) > 1000
+    assert cells["pco2"].median() == pytest.approx(float(mirror.providers.truth["fco2"].median()), rel=0.1)
+    np.testing.assert_allclose(cells["temperature"], 27 - abs(cells["lat"]) / 3, atol=0.01)
 
 
 def test_the_experiment_reads_its_truth_from_cmip6(mirror, store):
