@@ -13,7 +13,7 @@ from contextvars import copy_context
 from functools import cache
 from typing import Any
 
-from oceancarbon.errors import ServiceError
+from oceancarbon.errors import InputError, ServiceError
 from oceancarbon.store.location import Store, redact
 from oceancarbon.tasks.fanout import check_head, console
 
@@ -57,12 +57,22 @@ def orchestration(store: str, ray: str | None) -> Iterator[None]:
 
 def _check_server(url: str) -> None:
     from prefect import get_client
+    from prefect.exceptions import PrefectHTTPStatusError
 
+    if redact(url) != url:  # Prefect writes this address to each run's log.
+        raise InputError("PREFECT_API_URL holds credentials; put them in PREFECT_API_AUTH_STRING.")
     with get_client(sync_client=True) as client:
         if error := client.api_healthcheck():
             raise ServiceError(
                 redact(f"No Prefect server answers at {url} ({error}). Start it, or unset PREFECT_API_URL.")
             )
+        try:
+            client.hello()  # Unlike the health check, this needs the password.
+        except PrefectHTTPStatusError as refusal:
+            raise ServiceError(
+                f"The Prefect server at {url} answers with status {refusal.response.status_code}; set "
+                "PREFECT_API_AUTH_STRING, or PREFECT_API_KEY for Prefect Cloud."
+            ) from None
 
 
 @cache

@@ -15,7 +15,7 @@ from functools import cached_property
 from itertools import islice
 from operator import length_hint
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 from rich.console import Console
@@ -64,7 +64,7 @@ class Workers:
         self.costs: dict[str, Cost] = {}
         """Of the pieces computed so far, by stage."""
 
-    def __enter__(self) -> "Workers":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -223,6 +223,16 @@ def test_all_is_on_loopback_and_behind_a_password(operator, first):
     assert httpx.post(f"{operator.stack.server.url}/api/flows/filter", trust_env=False).status_code == 401
 
 
+@pytest.mark.parametrize("login", ["", f"operator:{TYPED}@"], ids=["no password", "one in the address"])
+def test_a_command_says_where_prefects_password_belongs(login, operator, tmp_path):
+    url = operator.stack.environment["PREFECT_API_URL"].replace("://", f"://{login}")
+    done = run_command(
+        "update", operator.job.config, "--store", tmp_path, env=os.environ | {"PREFECT_API_URL": url}
+    )
+    assert "PREFECT_API_AUTH_STRING" in done.stderr.splitlines()[-1]
+    assert TYPED not in done.stderr
+
+
 def test_no_secret_is_in_any_log_parameter_or_stored_file(operator, failures):
     stack, config = operator.stack, operator.monthly["parameters"]["config"]
     for parameters in (
