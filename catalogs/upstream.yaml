@@ -11,25 +11,29 @@ aliases: {}
 entries: {}
 user_parameters: {}
 data:
-  # Each June's release has a new accession number, so its address cannot be foreseen.
+  # Each June's release has a new accession number, so its address cannot be foreseen. The credit names no
+  # release, since it stays when `url` gives a newer one.
   socat:
     <<: *table
     kwargs: {url: "https://www.ncei.noaa.gov/data/oceans/ncei/ocads/data/0315110/SOCATv2026_Gridded_Data/SOCATv2026_tracks_gridded_monthly.csv"}
     metadata:
-      credit: SOCAT v2026 (Bakker et al. 2016; Sabine et al. 2013) and its many contributors
+      credit: SOCAT (Bakker et al. 2016; Sabine et al. 2013) and its many contributors
       licence: CC BY 4.0
+      layout: &lasting {seldom_changes: true}
   glodap:
     <<: *table
     kwargs: {url: "https://www.ncei.noaa.gov/data/oceans/ncei/ocads/data/0315582/GLODAPv3_Merged_Master_File.csv"}
     metadata:
       credit: GLODAPv3 and the cruises' investigators
       licence: CC BY 4.0
+      layout: *lasting
   hot_surface:
     <<: *table
     kwargs: {url: "https://hahana.soest.hawaii.edu/hot/hotco2/HOT_surface_CO2.txt"}
     metadata:
       credit: Hawaii Ocean Time-series, adapted from Dore et al. 2009 (NSF award 2241005)
       licence: free with this acknowledgement
+      layout: *lasting
 
   oisst_sst:
     <<: *netcdf
@@ -62,13 +66,14 @@ data:
       credit: NCEP GODAS (Behringer and Xue 2004), provided by NOAA PSL
       licence: public domain
       layout: {since: 1982}
+  # It writes `unit` for `units`, so a job must give `units: m`.
   mixed_layer:
     <<: *archive
     kwargs: {url: "https://www.seanoe.org/data/00806/91774/data/103667.tar"}
     metadata:
       credit: Mixed-layer climatology of de Boyer Montégut (2023), doi:10.17882/91774
       licence: CC BY 4.0
-      layout: {members: mld_dr003_ref10m_v2023.nc}
+      layout: {members: mld_dr003_ref10m_v2023.nc, seldom_changes: true}
   # The server takes every sixth cell of 4 km. It makes each file on request, so it cannot say what has changed.
   occci_chl:
     <<: *netcdf
@@ -83,6 +88,7 @@ data:
     metadata:
       credit: NOAA GML marine boundary layer reference (Lan, Tans and Thoning; doi:10.15138/DVNP-F961)
       licence: free with citation
+      layout: *lasting
       remedy: >-
         NOAA issues this file by a form, at no lasting address. Ask gml.noaa.gov/ccgg/mbl/data.php for the CO2
         surface, save it, and give it as `url` beside `source`
@@ -120,12 +126,14 @@ data:
     metadata:
       credit: NOAA ETOPO 2022, doi:10.25921/fd45-gt74
       licence: public domain
+      layout: *lasting
   reccap2:
     <<: *netcdf
     kwargs: {url: "https://github.com/RECCAP2-ocean/R2-shared-resources/raw/master/data/regions/RECCAP2_region_masks_all_v20221025.nc"}
     metadata:
       credit: RECCAP2-ocean regions (L. Gregor)
       licence: none stated
+      layout: *lasting
 
   # Each is the annual file, which reaches the sea floor, and the twelve months.
   woa_temperature:
@@ -134,7 +142,7 @@ data:
     metadata: &atlas
       credit: NOAA World Ocean Atlas 2023 (Reagan et al. 2024)
       licence: public domain
-      layout: {annual: true}
+      layout: {annual: true, seldom_changes: true}
   woa_salinity:
     <<: *netcdf
     kwargs: {url: "https://www.ncei.noaa.gov/data/oceans/woa/WOA23/DATA/salinity/netcdf/decav/1.00/woa23_decav_s%m_01.nc"}

@@ -18,7 +18,7 @@ drivers:
   ice: {source: oisst_ice, units: "1", blank_is_zero: true}
   # EN4 is for non-commercial use only. Otherwise take {source: godas_salinity, variable: salt}.
   sss: {source: en4, variable: salinity}
-  mld: {source: mixed_layer, variable: mld_dr003}
+  mld: {source: mixed_layer, variable: mld_dr003, units: m}
   chl: occci_chl
   # Mauna Loa continues the boundary-layer reference past its last year.
   xco2: [{source: mauna_loa_xco2, variable: average}, noaa_xco2]

@@ -188,6 +188,15 @@ def test_the_sources_that_the_surface_example_offers_can_be_read(mirror, source,
     assert np.nanmean(june) == pytest.approx(last, rel=0.03)
 
 
+def test_the_mixed_layer_is_read_although_it_declares_no_units(mirror):
+    [source] = load_any_config(EXAMPLES / "surface.yaml").drivers.mld
+    [origin] = locate([source], "upstream")
+    with fetch(origin) as [file], open_field(file, "mld", source.variable, source.units) as field:
+        assert field.months is None
+        usual = mirror.providers.truth["mld"].groupby("time.month").mean()
+        np.testing.assert_allclose(list(field.maps()), usual, rtol=1e-5)
+
+
 def test_the_surface_job_runs_month_after_month(mirror, prefect_url, tmp_path, monkeypatch, capsys):
     from oceancarbon.flows.update import update
 

@@ -175,6 +175,7 @@ def test_text_without_a_length_that_is_cut_between_lines_is_fetched_again(disk, 
         ("ships.csv", b"Too many requests\n"),
         ("ships.csv", b'{\n "error": "quota"\n}\n'),
         ("ships.txt", b'\xef\xbb\xbf\n <?xml version="1.0"?>\n<Error/>'),
+        ("ships.csv", b"<br />\n<b>Warning</b>: no such file\n"),
         ("sst.nc", b"Sorry.\nTry again tomorrow.\n"),
     ],
 )
@@ -212,6 +213,19 @@ def test_a_withdrawn_file_is_served_from_the_store(disk, server):
     assert "no longer at the provider" in str(again)
 
 
+@pytest.mark.parametrize("fault", ["503", "403", "html"])
+def test_only_a_file_that_seldom_changes_outlives_its_server(disk, server, fault):
+    lasting = serve(server, "relief.csv", seldom_changes=True)
+    first = stage(disk, lasting)
+    server.fail(fault, times=None)
+    again = deliver(disk, lasting)
+    assert again.staged == first
+    assert "not to be had from the server now" in str(again)
+    for other in (serve(server, "relief.csv"), serve(server, "unheld.csv", seldom_changes=True)):
+        with pytest.raises((InputError, ServiceError)):
+            stage(disk, other)
+
+
 def monthly(server, *months, **layout):
     for month in months:
         serve(server, f"sst_2020{month:02d}.csv")
@@ -245,6 +259,14 @@ def test_settled_months_are_not_asked_for_again(disk, server):
     server.downloads()
     assert len(stage(disk, origin).sha256) == 4
     assert server.downloads() == ["sst_202003.csv", "sst_202004.csv"]
+
+
+def test_a_local_series_in_place_of_a_providers_is_never_settled(disk, tmp_path):
+    source = Source(source="occci_chl", url=f"{tmp_path}/chl_%Y%m.nc", since="2001-01", until="2001-01")
+    [origin] = locate([source], "upstream")
+    for content in (b"first", b"revised"):
+        (tmp_path / "chl_200101.nc").write_bytes(content)
+        assert contents(disk, stage(disk, origin)) == {"chl_200101.nc": content}
 
 
 def test_final_files_replace_preliminary_ones(disk, server):

@@ -192,8 +192,10 @@ class Providers:
 
     def mixed_layer(self):
         usual = self.truth["mld"].groupby("time.month").mean().rename(month="time")
-        days = ("time", 15 + 30.4 * np.arange(12), {"units": "days since 0001-01-01 00:00:00"})
-        fields = {"mld_dr003": usual.assign_attrs(units="meters"), "n_obs": usual.notnull().astype("int16")}
+        usual = usual.fillna(-99999).drop_attrs().assign_attrs(unit="m")  # The file has no `units` at all.
+        about = {"unit": "days since 1-1-1 0:0:0", "climatology": "1970 to 2021"}
+        days = ("time", 14 + 30.4 * np.arange(12), about)
+        fields = {"mld_dr003": usual, "n_obs": (usual > 0).astype("int16")}
         xr.Dataset(fields).assign_coords(time=days).to_netcdf(draft := self.file("draft.nc"))
         with tarfile.open(self.file("www.seanoe.org/data/00806/91774/data/103667.tar"), "w") as archive:
             archive.add(draft, "mld_dr003_ref10m_v2023.nc")

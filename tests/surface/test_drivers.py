@@ -2,6 +2,7 @@
 
 from datetime import date
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -17,11 +18,12 @@ from oceancarbon.store.providers import periods
 from oceancarbon.store.providers.periods import month_range
 from oceancarbon.store.shards import read_year
 from oceancarbon.store.sources import Origin, stage
-from oceancarbon.surface.config import DriverSource, GriddedSource, RegionSource
+from oceancarbon.surface.config import CarbonateSettings, DriverSource, GriddedSource, RegionSource
 from oceancarbon.surface.drivers import FLAG_BITS, DriverFields, freeze_drivers
 from oceancarbon.surface.geography import Geography
 from oceancarbon.surface.ingest import ingest_driver, ingest_geography
 from oceancarbon.surface.inputs import Ingested, Inputs
+from oceancarbon.surface.plan import Plan
 
 GRID = Grid(10)
 TIME = pd.date_range("2000-01", "2005-12", freq="MS")
@@ -198,6 +200,14 @@ def test_a_stale_driver_is_refused_unless_its_record_has_ended():
         inputs_until("2020-05", "2020-07", due="2020-07").months()
     ended = inputs_until("2020-07", "2016-12", late_limits={"xco2": 24})
     assert "sss" not in ended.carried(ended.months())
+
+
+@pytest.mark.parametrize(("due", "overdue"), [("2020-06", False), ("2020-07", True), (None, False)])
+def test_a_live_product_says_when_newer_observations_should_be_out(due, overdue):
+    config = SimpleNamespace(through=None, carbonate=CarbonateSettings())
+    model = SimpleNamespace(folder="model", last_observed="2018-12")
+    plan = Plan(config, inputs_until("2020-07", "2020-07", due=due), model, None)
+    assert ("observations end in 2018-12" in plan.summary) == overdue
 
 
 def test_a_carried_month_is_revised_with_the_month_that_it_is_carried_from():

@@ -5,13 +5,12 @@ A file lies in `inputs/DIGEST/`, named after its name and content, and counts on
 
 import hashlib
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from oceancarbon.errors import InputError
-from oceancarbon.store.location import CONCURRENT_REQUESTS, Store
+from oceancarbon.store.location import Store, concurrently
 from oceancarbon.store.pieces import digest
 
 RECORDS = "sources"
@@ -113,6 +112,5 @@ class Holding:
 def held_folders(store: Store) -> set[str]:
     """The newest copy of each download and of each monthly mean, which would have to be fetched again."""
     paths = [f"{RECORDS}/{name}" for name in store.names(RECORDS) if name.endswith(".json")]
-    with ThreadPoolExecutor(CONCURRENT_REQUESTS) as pool:
-        records = list(pool.map(store.read_json, paths))
+    records = concurrently(store.read_json, paths)
     return {folder for record in records if record["remote"] for folder in folders_of(record["sha256"])}

@@ -3,7 +3,6 @@
 import hashlib
 import re
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from itertools import islice
 from pathlib import Path
@@ -18,7 +17,7 @@ from oceancarbon.readers.regrid import Grid, Regridder, join_labels, join_tiles
 from oceancarbon.readers.socat import read_observations
 from oceancarbon.readers.units import UNITS
 from oceancarbon.store.formats import read_arrays, read_parquet, write_arrays, write_parquet
-from oceancarbon.store.location import CONCURRENT_REQUESTS, Store
+from oceancarbon.store.location import Store, concurrently
 from oceancarbon.store.pieces import Result
 from oceancarbon.store.shards import encode_shard, shard_path, write_frame
 from oceancarbon.store.sources import Staged, check_present, fetch, locate
@@ -147,9 +146,8 @@ def join_files(
     folder: str,
 ) -> Result:
     """As `ingest_driver`, from the folders that `regrid_file` wrote."""
-    with ThreadPoolExecutor(CONCURRENT_REQUESTS) as pool:
-        arrays = pool.map(lambda part: read_arrays(store, f"{part}/steps.npz"), regridded)
-        by_file = dict(zip(staged.sha256, arrays, strict=True))
+    arrays = concurrently(lambda part: read_arrays(store, f"{part}/steps.npz"), regridded)
+    by_file = dict(zip(staged.sha256, arrays, strict=True))
     return _write_field(Geography.load(store, geography_folder), name, source, staged, by_file, store, folder)
 
 

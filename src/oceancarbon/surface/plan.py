@@ -6,7 +6,7 @@ from itertools import groupby
 
 from oceancarbon.store.location import Store
 from oceancarbon.store.pieces import Piece, digest
-from oceancarbon.store.providers.periods import spans
+from oceancarbon.store.providers.periods import months_between, spans
 from oceancarbon.store.sources import Staged
 from oceancarbon.surface.chemistry import chemistry_key
 from oceancarbon.surface.config import SurfaceConfig
@@ -15,6 +15,8 @@ from oceancarbon.surface.mapping import YearOfMaps
 from oceancarbon.surface.model import ModelRecord
 
 MAX_MONTHS_LISTED = 36
+USUAL_AGE_OF_OBSERVATIONS = 18
+"""Months. Each June's SOCAT ends with the December before."""
 
 
 def _listed(months: list[str]) -> str:
@@ -87,6 +89,9 @@ class Plan:
         span = f"{min(self.month_keys)} to {max(self.month_keys)}"
         if late := self.inputs.carried(list(self.month_keys)):
             span += f" (late and carried: {', '.join(sorted(late))})"
+        last = self.model.last_observed
+        if self.inputs.due and months_between(last, max(self.month_keys)) > USUAL_AGE_OF_OBSERVATIONS:
+            span += f"; observations end in {last}, so look for a newer release of them"
         return f"{span}; months: {counts or 'unchanged'}; model {'reused' if reused else 'trained'}"
 
     def pieces(self) -> list[Piece]:

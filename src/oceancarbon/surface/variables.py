@@ -53,7 +53,7 @@ FIELDS = {
         "half-width of the 68 % interval of fco2",
         "uatm",
         "fugacity_of_carbon_dioxide_in_sea_water standard_error",
-        comment="The 95 % interval is 1.96 times as wide.",
+        comment="The 95 % interval is 1.96 times as wide. Neither allows for carried drivers.",
     ),
     "co2_flux": _described(
         "air-sea CO2 flux, positive into the ocean",

@@ -21,8 +21,8 @@ class Answer:
     before: Holding | None
     now: Holding | None
     period: str = ""
-    withdrawn: bool = False
-    """The provider no longer has it."""
+    trouble: str = ""
+    """Why the provider did not give a file that the store holds."""
 
 
 @dataclass
@@ -44,8 +44,8 @@ class Delivery:
                 self.counts[
                     "new" if name not in before else "unchanged" if before[name] == checksum else "revised"
                 ] += 1
-        if withdrawn := sum(answer.withdrawn for answer in answers):
-            self.notes.append(f"{withdrawn} no longer at the provider, so the stored copy is used")
+        for trouble, count in Counter(answer.trouble for answer in answers if answer.trouble).items():
+            self.notes.append(f"{count} {trouble}, so the stored copy is used")
 
     def add_series(self, answers: Sequence[Answer]) -> list[Answer]:
         """Only the end of an open series may be missing. Returns the answers before that."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from oceancarbon.errors import OceanCarbonError
 from oceancarbon.store.holdings import Holding, keep
 from oceancarbon.store.location import Store
 from oceancarbon.store.pieces import digest
@@ -87,25 +88,30 @@ def _ask(store: Store, origin: Origin, address: Address) -> Answer:
     held = Holding.read(store, key)
     if held and held.settled:
         return Answer(held, held, address.period)
+    # A local file costs nothing to look at, and one that is gone was removed on purpose.
+    spare = None if origin.is_local else held
     settled = (
         bool(address.period)
+        and not origin.is_local
         and layout.settled_after_months is not None
         and months_between(address.last_month, last_ended_month()) >= layout.settled_after_months
     )
     for variant, url in enumerate(address.urls):
         with tempfile.TemporaryDirectory(prefix="oceancarbon-") as scratch:
-            known = held.stamp if held and held.variant == variant else {}
+            known, target = (
+                held.stamp if held and held.variant == variant else {},
+                Path(scratch, address.name),
+            )
             try:
-                fetched = patiently(origin, partial(transfer, url, Path(scratch, address.name), known))
+                fetched = patiently(origin, partial(transfer, url, target, known))
             except Absent:
                 continue
+            except OceanCarbonError:
+                if not (spare and layout.seldom_changes):
+                    raise
+                return Answer(held, spare, address.period, "not to be had from the server now")
             if fetched:
-                files = [fetched.file]
-                if fetched.file.name != address.name:
-                    files = [Path(scratch, address.name)]
-                    files[0].symlink_to(fetched.file)
-                if layout.members:
-                    files = unpack_members(files[0], layout.members, Path(scratch, ".members"))
+                files = _files_in(fetched.file, target, layout.members)
                 now = Holding(keep(store, files), fetched.stamp, not origin.is_local, variant, settled)
             else:
                 assert held, "only a file with a stamp can be unchanged"
@@ -113,6 +119,12 @@ def _ask(store: Store, origin: Origin, address: Address) -> Answer:
         if now != held:
             now.write(store, key)
         return Answer(held, now, address.period)
-    # Providers move and withdraw files. A local one that is gone was removed on purpose.
-    kept = None if origin.is_local else held
-    return Answer(held, kept, address.period, withdrawn=kept is not None)
+    return Answer(held, spare, address.period, "no longer at the provider" if spare else "")
+
+
+def _files_in(file: Path, target: Path, members: str | None) -> list[Path]:
+    """`file` under the name of `target`, or its members beside that."""
+    if file.name != target.name:
+        target.symlink_to(file)
+        file = target
+    return unpack_members(file, members, target.with_name(".members")) if members else [file]

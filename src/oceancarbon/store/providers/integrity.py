@@ -50,7 +50,7 @@ def check_head(head: bytes, name: str) -> None:
     is_text = b"\0" not in head and not head.startswith((_GZIP, _HDF5, _PARQUET))
     if is_text and suffix != ".json":
         one_line = len(head) < HEAD_BYTES and len(head.strip().splitlines()) < 2
-        if one_line or re.match(rb'\s*(\{\s*"|Error \{)', head):
+        if one_line or re.match(rb'\s*(<|\{\s*"|Error \{)', head):
             raise Unsound("it sent a message instead of data")
 
 

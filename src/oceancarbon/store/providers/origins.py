@@ -59,6 +59,8 @@ class Layout(Settings):
     """Years or months that the provider never published."""
     settled_after_months: int | None = Field(None, ge=0)
     """A file fetched this long after its period is not asked for again."""
+    seldom_changes: bool = False
+    """If its server fails, the stored copy is used."""
     at_once: int = Field(4, ge=1, le=16)
     reduce: Annotated[WindMoments | Subset, Field(discriminator="kind")] | None = None
 

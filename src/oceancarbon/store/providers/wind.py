@@ -3,7 +3,6 @@
 import tempfile
 import uuid
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -14,7 +13,7 @@ import xarray as xr
 from oceancarbon.errors import InputError
 from oceancarbon.readers.units import UNITS, convert
 from oceancarbon.store.holdings import Holding, keep
-from oceancarbon.store.location import CONCURRENT_REQUESTS, Store
+from oceancarbon.store.location import Store, concurrently
 from oceancarbon.store.pieces import Piece, Result, digest
 from oceancarbon.store.providers.delivery import Answer, Delivery, Run
 from oceancarbon.store.providers.origins import Origin, WindMoments, identity
@@ -42,8 +41,7 @@ def deliver_moments(store: Store, origin: Origin, moments: WindMoments, run: Run
     final, released = coverage(dataset, moments, origin)
     wanted = [month for month in origin.months() if month not in origin.layout.lacks]
     keys = {month: digest(identity(origin.url), moments, METHOD, month) for month in wanted}
-    with ThreadPoolExecutor(CONCURRENT_REQUESTS) as pool:
-        before = dict(zip(wanted, pool.map(partial(Holding.read, store), keys.values()), strict=True))
+    before = dict(zip(wanted, concurrently(partial(Holding.read, store), keys.values()), strict=True))
 
     def is_outdated(month: str) -> bool:
         held = before[month]
