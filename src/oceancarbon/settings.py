@@ -50,6 +50,11 @@ class Settings(BaseModel):
         raise ValueError(f"unknown key {key!r}; the keys are {', '.join(cls.model_fields)}")
 
 
+def as_list(given: Any) -> Any:
+    """For a setting that takes one item or several."""
+    return given if isinstance(given, list | tuple) else [given]
+
+
 def _choices_and_types(annotation: Any) -> Iterator[Any]:
     """What a field's value, or the items of its list, may be."""
     origin, arguments = get_origin(annotation), get_args(annotation)

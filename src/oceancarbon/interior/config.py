@@ -7,9 +7,9 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator
 
 from oceancarbon.learning.boosting import BoostingSettings
 from oceancarbon.readers.table_source import TableSource
-from oceancarbon.settings import Settings
+from oceancarbon.settings import Settings, as_list
 from oceancarbon.store.sources import CatalogName, Source
-from oceancarbon.surface.config import GriddedSource, RegionSource, Station, as_list
+from oceancarbon.surface.config import GriddedSource, RegionSource, Station
 
 NUTRIENTS = ("nitrate", "phosphate", "silicate")
 INPUTS = ("temperature", "salinity", "oxygen", *NUTRIENTS)

@@ -17,9 +17,8 @@ from oceancarbon.osse.methods import Ml2, Reconstruction
 from oceancarbon.osse.platforms.presets import PAPER_PLATFORMS, PAPER_SCENARIOS
 from oceancarbon.osse.platforms.settings import Platform
 from oceancarbon.osse.truth.settings import RegionalTruth, TruthSettings
-from oceancarbon.settings import Settings
+from oceancarbon.settings import Settings, as_list
 from oceancarbon.store.sources import CatalogName
-from oceancarbon.surface.config import as_list
 
 MAX_MEMBERS, MAX_SCENARIOS, MAX_RUNS = 10_000, 100, 200_000
 CHOSEN = "chosen"

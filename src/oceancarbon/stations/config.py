@@ -8,10 +8,10 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from oceancarbon.readers.names import canonical_name
 from oceancarbon.readers.table_source import TableSource
 from oceancarbon.readers.units import UNITS
-from oceancarbon.settings import Settings
+from oceancarbon.settings import Settings, as_list
 from oceancarbon.stations.samples import AT_THE_SURFACE, MEASURED, PLACING
 from oceancarbon.store.sources import CatalogName
-from oceancarbon.surface.config import DriverSources, Month, as_list
+from oceancarbon.surface.config import DriverSources, Month
 
 MAX_STATIONS = 200
 Case = Literal["known", "gridded", "none"]

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import xarray as xr
-import yaml
+
+from oceancarbon.simulation.job import write_job
 
 _POSITIONS = {"Subtropical": (30.0, -60.0), "Subpolar": (50.0, -30.0)}
 _RELATION = {"slope": 50.0, "intercept": 550.0, "uncertainty": 4.0}
@@ -39,21 +40,11 @@ def simulated_months(seed: int = 0, months: int = 216, warmth: float = 23.0) -> 
 
 def write_demo(folder: Path, years: int = 12, replicates: int = 100) -> Path:
     """Write the stations' files, the gridded fields and a configuration, whose path is returned."""
-    import intake
-    from intake.readers import datatypes, readers
-
     random = np.random.default_rng(0)
     ship, mooring = simulated_months(1, 12 * years), simulated_months(2, 12 * years, warmth=9)
     _bottles(ship[random.random(len(ship)) > 0.12], random).to_csv(folder / "bottles.csv", index=False)
     _readings(mooring.drop(range(30, 37)), random).to_csv(folder / "mooring.csv", index=False)
     _fields([ship, mooring], random).to_netcdf(folder / "fields.nc")
-
-    about = {"credit": "Stations simulated by oceancarbon", "simulated": True}
-    catalog = intake.entry.Catalog()
-    for name in ("bottles", "mooring"):
-        catalog[name] = readers.PandasCSV(datatypes.CSV(f"{{CATALOG_DIR}}/{name}.csv"), metadata=about)
-    catalog["fields"] = readers.XArrayDatasetReader(datatypes.HDF5("{CATALOG_DIR}/fields.nc"), metadata=about)
-    catalog.to_yaml_file(str(folder / "catalog.yaml"))
 
     own = [{"files": "bottles"}, {"files": "mooring", "alkalinity": _RELATION}]
     stations = {
@@ -61,14 +52,12 @@ def write_demo(folder: Path, years: int = 12, replicates: int = 100) -> Path:
         for (name, (lat, lon)), settings in zip(_POSITIONS.items(), own, strict=True)
     }
     config = {
-        "catalog": "catalog.yaml",
         "stations": stations,
         "gridded": dict.fromkeys(("temperature", "salinity", "chl"), "fields"),
         "bootstrap": {"replicates": replicates},
     }
-    path = folder / "stations.yaml"
-    path.write_text(yaml.safe_dump(config, sort_keys=False))
-    return path
+    files = {"bottles": "bottles.csv", "mooring": "mooring.csv", "fields": "fields.nc"}
+    return write_job(folder / "stations.yaml", files, config)
 
 
 def _bottles(months: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:

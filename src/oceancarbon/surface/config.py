@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from oceancarbon.readers.options import DateOrder
 from oceancarbon.readers.table_source import TableSource
 from oceancarbon.seawater.flux import DEFAULT_LAW, TRANSFER_LAWS
-from oceancarbon.settings import Settings
+from oceancarbon.settings import Settings, as_list
 from oceancarbon.store.providers.origins import UPSTREAM
 from oceancarbon.store.providers.periods import Month, last_ended_month
 from oceancarbon.store.sources import CatalogName, Source
@@ -72,10 +72,6 @@ class RegionSource(GriddedSource):
                 raise ValueError(f"the name {name!r} is taken; give each region its own")
             taken.add(name)
         return names
-
-
-def as_list(given: Any) -> Any:
-    return given if isinstance(given, list | tuple) else [given]
 
 
 DriverSources = Annotated[list[DriverSource], BeforeValidator(as_list)]

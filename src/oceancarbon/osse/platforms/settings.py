@@ -7,9 +7,8 @@ from pydantic import BeforeValidator, Field, ValidationError, model_validator
 from oceancarbon.errors import InputError
 from oceancarbon.osse.truth.settings import Box, Latitude, Longitude, Point, Years
 from oceancarbon.readers.table_source import TableSource
-from oceancarbon.settings import Settings
+from oceancarbon.settings import Settings, as_list
 from oceancarbon.store.sources import Source
-from oceancarbon.surface.config import as_list
 
 Months = Annotated[list[Annotated[int, Field(ge=1, le=12)]], BeforeValidator(as_list), Field(min_length=1)]
 Period = Annotated[float, Field(ge=0.001, le=3660)]

@@ -5,9 +5,8 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from oceancarbon.settings import Settings
+from oceancarbon.settings import Settings, as_list
 from oceancarbon.store.sources import Source
-from oceancarbon.surface.config import as_list
 
 Variable = Literal[
     "pco2", "fco2", "sst", "sss", "mld", "chl", "xco2", "wind", "wind_moment2", "slp", "ice", "u", "v", "area"
