@@ -49,6 +49,19 @@ def test_a_spreadsheet_s_file_with_absent_rows(frame, tmp_path):
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_averaging_does_not_turn_filled_values_into_observations(frame, source, tmp_path):
+    fill(source, tmp_path / "once.csv", variable="dic", method="linear")
+    fill(str(tmp_path / "once.csv"), tmp_path / "twice.csv", variable="dic", monthly=True)
+    np.testing.assert_allclose(pd.read_csv(tmp_path / "twice.csv")["dic"], oc.fill_gaps(frame, "dic")["dic"])
+
+
+def test_a_mooring_is_filled_by_day_from_its_daily_means(tmp_path):
+    rows = "M,6/1/09,1:00,1,2,300\nM,6/1/09,4:00,1,2,310\nM,6/2/09,1:00,1,4,900\nM,6/3/09,1:00,1,2,325\n"
+    (tmp_path / "in.csv").write_text("Mooring,Date,Time,xCO2 SW (wet),QF,pCO2 SW (sat) uatm\n" + rows)
+    fill(str(tmp_path / "in.csv"), tmp_path / "out.csv", variable="pco2", method="linear", step="day")
+    assert list(pd.read_csv(tmp_path / "out.csv")["pco2"]) == [305, 315, 325]
+
+
 @pytest.mark.parametrize(
     ("target", "options", "message"),
     [

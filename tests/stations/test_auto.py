@@ -65,7 +65,7 @@ def test_daily_and_irregular_series_get_honest_intervals(regular):
 
 
 @pytest.mark.parametrize(
-    ("site", "known", "overall", "linear"), [("HOT", 4.4, 4.4, 9.8), ("BATS", 5.0, 5.35, 10.0)]
+    ("site", "known", "overall", "linear"), [("HOT", 4.4, 4.4, 9.83), ("BATS", 5.0, 5.35, 9.96)]
 )
 def test_accuracy_over_the_gap_schemes(golden, site, known, overall, linear):
     """`known` and `linear` are over the months with temperature and salinity, which some at BATS lack."""
@@ -83,5 +83,5 @@ def test_accuracy_over_the_gap_schemes(golden, site, known, overall, linear):
     mean = pd.DataFrame(rmse).mean()
     assert mean["known"] <= known
     assert mean["overall"] <= overall
-    assert mean["linear"] == pytest.approx(linear, abs=0.05)
+    assert mean["linear"] == pytest.approx(linear, abs=0.01)
     assert 0.90 <= np.mean(covered) <= 0.98

@@ -80,6 +80,33 @@ def test_values_that_look_like_marks_are_kept(values):
     assert list(oc.fill_gaps(table, "x", "linear")["x_filled"]) == [False, False, True, False]
 
 
+@pytest.mark.parametrize(("mark", "largest"), [(-9, 25), (-99, 300), (-999, 2500)])
+def test_a_mark_is_no_value_of_a_wide_series_that_starts_near_zero(mark, largest):
+    table = pd.DataFrame({"time": pd.date_range("2001", periods=4), "x": [-0.02, 2, mark, largest]})
+    assert oc.fill_gaps(table, "x", "linear")["x"][2] == 1 + largest / 2
+
+
+def test_a_concentration_is_not_filled_with_less_than_zero():
+    table = pd.DataFrame({"time": pd.date_range("2001", periods=6), "nitrate": [9, -0.01, None, None, 0, 9]})
+    assert list(oc.fill_gaps(table, "nitrate", "spline")["nitrate"]) == [9, -0.01, 0, 0, 0, 9]
+    assert oc.fill_gaps(table.rename(columns={"nitrate": "x"}), "x", "spline")["x"].min() < -3
+
+
+@pytest.mark.parametrize("zone", [None, "Europe/London", "Pacific/Auckland"])
+@pytest.mark.parametrize(("start", "every"), [("2020-01", "D"), ("2020-07", "D"), ("2001-01", "MS")])
+def test_added_rows_keep_the_index_and_its_zone_through_summer_time(zone, start, every):
+    whole = pd.DataFrame({"x": np.arange(220.0)}, pd.date_range(start, periods=220, freq=every, tz=zone))
+    result = oc.fill_gaps(whole.drop(whole.index[[30, 200]]).rename_axis("when"), "x", "linear")
+    assert (result.index.name, str(result.index.tz)) == ("when", str(zone))
+    assert list(result.index) == list(whole.index)
+    assert result["x"].to_numpy() == pytest.approx(whole["x"].to_numpy())
+
+
+def test_a_column_of_pressure_can_be_filled():
+    table = pd.DataFrame({"time": pd.date_range("2001", periods=3, freq="h"), "pressure": [100, None, 180]})
+    assert oc.fill_gaps(table, "pressure", "linear")["pressure"][1] == 140
+
+
 def test_absent_rows_are_the_gaps_of_a_series_without_empty_cells(frame):
     result = oc.fill_gaps(frame.dropna()[:-1], "dic", covariates=[])
     expected = oc.fill_gaps(frame[:-2], "dic", covariates=[])
@@ -104,7 +131,7 @@ def test_gridded_columns_stand_in_with_their_error(frame):
     ("change", "options", "message"),
     [
         (lambda frame: frame[2:4], {}, "observed at 1 distinct times"),
-        (lambda frame: frame[:0], {}, "observed at 0 distinct times"),
+        (lambda frame: frame[:0], {"step": "month"}, "observed at 0 distinct times"),
         (lambda frame: frame.drop(columns="time"), {}, "no time or date"),
         (lambda frame: frame.assign(year=frame.pop("time").dt.year), {}, "only dates are years"),
         (lambda frame: frame.drop(columns="dic"), {}, "no single column is called 'dic'"),

@@ -43,7 +43,7 @@ def fill(
     covariates
         The columns that help, like oxygen,salinity, or none. Without it, temperature, salinity and chl.
     monthly
-        First average the mixed layer by month. Without it, only a provider's file is averaged.
+        First average the mixed layer by month, or by --step. Without it, only a provider's file is averaged.
     step
         Add a row for each month or day that has none. A monthly or daily series gets them anyway.
     plot
@@ -67,12 +67,12 @@ def fill(
     named = (
         None
         if covariates is None
-        else [name.strip() for name in covariates.split(",") if name.strip() not in ("", "none")]
+        else [name.strip() for name in covariates.split(",") if name.strip().lower() not in ("", "none")]
     )
-    filled = write_filled(
-        read_series(source, reading, variable, named, monthly), method, step, seed, target, plot
-    )
-    hint = "" if filled.any() or step else "; to fill months that have no row, add --step month or --monthly"
+    table = read_series(source, reading, variable, named, monthly, step)
+    filled = write_filled(table, method, step, seed, target, plot)
+    complete = filled.any() or step or table.regular_step()
+    hint = "" if complete else "; to fill months that have no row, add --step month or --monthly"
     print(f"Wrote {target}: {filled.sum():,} of {len(filled):,} values are filled{hint}")
 
 

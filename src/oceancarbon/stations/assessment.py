@@ -10,7 +10,7 @@ import pandas as pd
 from oceancarbon.learning.scores import scores
 from oceancarbon.stations.budget import normalised, uncertainty_budget
 from oceancarbon.stations.effects import EFFECTS, effects, seasons, trend
-from oceancarbon.stations.methods import Z_95, fill
+from oceancarbon.stations.methods import Z_95, fill, not_negative
 from oceancarbon.stations.record import Record
 
 LEAVE_ONE_OUT = "leave-one-out"
@@ -42,7 +42,9 @@ def assess_record(record: Record, variable: str, cases: Sequence[str], case: str
     changes = pd.DataFrame(_effects(steady, case))
     filled: dict[str, np.ndarray] = {}
     for method, values, error in record.refilled(np.zeros((1, len(record.values)), bool), "known"):
-        filled |= {method: values[0]} | ({"uncertainty": error[0]} if method == "auto" else {})
+        filled[method] = not_negative(variable, values[0], record.values)
+        if method == "auto":
+            filled["uncertainty"] = error[0]
     summary = {
         "months": len(record.values),
         "observed_months": int(record.observed.sum()),
@@ -75,8 +77,8 @@ def paper_scores(
     observed: np.ndarray, predicted: np.ndarray, uncertainty: np.ndarray | None = None
 ) -> dict[str, float]:
     """Eqs. 2 to 8, of which `pe` is the largest; and the `coverage` of 95 % intervals. Shares are in per cent."""
-    stated = uncertainty is not None and np.isfinite(uncertainty).all()
-    result = scores(observed, predicted, Z_95 * uncertainty if uncertainty is not None and stated else None)
+    reach = Z_95 * uncertainty if uncertainty is not None and np.isfinite(uncertainty).all() else None
+    result = scores(observed, predicted, reach)
     with np.errstate(invalid="ignore", divide="ignore"):
         percent = 100 * np.abs((predicted - observed) / observed)
         first, second = observed - observed.mean(), predicted - predicted.mean()
@@ -86,7 +88,7 @@ def paper_scores(
             "pe": percent.max(),
             "mape": percent.mean(),
         }
-    if stated:
+    if reach is not None:
         result["coverage"] *= 100
     return {name: value for name, value in result.items() if np.isfinite(value)}
 

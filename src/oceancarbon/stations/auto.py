@@ -15,9 +15,8 @@ def auto(gapped: Gapped) -> Estimate:
     years, observed = gapped.timeline.years, np.isfinite(gapped.values)
     regressors = []
     for name, covariate in gapped.covariates.items():
-        if (
-            name == "chl" and not gapped.chosen
-        ):  # Beside temperature and salinity it adds more noise than skill.
+        # Beside temperature and salinity, chlorophyll adds more noise than skill.
+        if name == "chl" and not gapped.chosen:
             continue
         estimate = _estimated(years, _logarithm(covariate) if name == "chl" else covariate, observed)
         regressors += [] if estimate is None else [estimate]

@@ -12,7 +12,7 @@ from oceancarbon.readers.cells import parse_numbers
 from oceancarbon.readers.dates import PARTS
 from oceancarbon.readers.headings import find_heading, stem
 from oceancarbon.readers.names import canonical_name, split_unit
-from oceancarbon.readers.options import ReadOptions
+from oceancarbon.readers.options import ReadOptions, column_option
 from oceancarbon.readers.raw import Raw
 from oceancarbon.readers.standard import Standardiser
 from oceancarbon.readers.units import HUGE, UNITS, is_our_unit
@@ -22,7 +22,7 @@ from oceancarbon.stations.samples import AT_THE_SURFACE, check_one_station, read
 
 Step = Literal["month", "day"]
 MAX_ROWS, MAX_COVARIATES = 500_000, 10
-_DAY = np.timedelta64(1, "D")
+_DAY, _HOUR = np.timedelta64(1, "D"), np.timedelta64(1, "h")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,14 +60,13 @@ class SeriesTable:
                 f"data row {time.isna().argmax() + 1} has no date; give it one, or remove the row"
             )
         check_one_station(columns.reader, time)
-        columns.check_one_depth(time)
+        columns.check_one_depth(time, heading)
         convert = heading != variable or not (in_place or split_unit(heading)[1])
         values, unit = columns.numbers(heading, convert), columns.unit(heading, convert)
         uncertainty = pd.Series(np.nan, values.index)
         if (own := f"{variable}_uncertainty") in raw.headings:
             uncertainty = columns.numbers(own)
-        if (flag := f"{variable}_filled") in raw.headings:  # What an earlier run filled is no observation.
-            values = values.mask(raw.data[flag].astype(str).str.lower().isin(["true", "1", "1.0"]))
+        values = values.mask(filled_earlier(raw, variable))
         dating = [
             headings[0]
             for name, headings in columns.reader.candidates.items()
@@ -81,6 +80,7 @@ class SeriesTable:
         times = np.unique(self.time.to_numpy())
         if len(times) < 2:
             return None
+        times = times - _clock_changes(times)
         if (timeline := Timeline.of(times)).monthly:
             return "month" if np.diff(timeline.steps).min() <= 3 else None
         days = np.diff(times) / _DAY
@@ -90,7 +90,7 @@ class SeriesTable:
         """Sorted, and with a row for every month or day. `time` then replaces the columns that held the dates."""
         if step not in (None, *get_args(Step)):
             raise InputError(f"step is {step!r}; use month or day")
-        if step is None or not len(absent := _absent_times(self.time.to_numpy(), step)):
+        if step is None or self.time.empty or not len(absent := _absent_times(self.time.to_numpy(), step)):
             return self
         _check_size(len(self.time) + len(absent))
         time = pd.concat([self.time, pd.Series(absent)], ignore_index=True).sort_values(kind="stable")
@@ -114,6 +114,12 @@ class SeriesTable:
         )
 
 
+def filled_earlier(raw: Raw, variable: str) -> pd.Series:
+    """The rows that an earlier run filled, which are no observations."""
+    flags = raw.data.get(f"{variable}_filled", pd.Series("", raw.data.index))
+    return flags.astype(str).str.lower().isin(["true", "1", "1.0"])
+
+
 def _check_size(rows: int) -> None:
     if rows > MAX_ROWS:
         raise InputError(
@@ -121,13 +127,22 @@ def _check_size(rows: int) -> None:
         )
 
 
+def _clock_changes(times: np.ndarray) -> np.ndarray:
+    """The hour by which summer time moves stamps that keep one local time of day; otherwise zeros."""
+    moved = (times - times[0] + _HOUR) % _DAY - _HOUR
+    return moved * np.isin(moved, [-_HOUR, 0 * _HOUR, _HOUR]).all()
+
+
 def _absent_times(times: np.ndarray, step: Step) -> np.ndarray:
-    """Each as far into its month or day as the table's rows usually are."""
+    """Each as far into its month or day as the table's rows usually are, on the clock of the row before it."""
+    moved = _clock_changes(times := np.sort(times))
+    times = times - moved
     periods = times.astype("datetime64[M]" if step == "month" else "datetime64[D]")
     absent = np.setdiff1d(np.arange(periods.min(), periods.max()), periods)
     into = np.sort(times - periods)[len(times) // 2]
     following = absent + np.ones(1, np.diff(absent).dtype)
-    return np.minimum(absent + into, following - _DAY + into % _DAY).astype(times.dtype)
+    stamps = np.minimum(absent + into, following - _DAY + into % _DAY).astype(times.dtype)
+    return stamps + moved[np.searchsorted(times, stamps) - 1]
 
 
 class _Columns:
@@ -169,10 +184,9 @@ class _Columns:
         if len(np.unique(as_given[huge])) > 2:
             values = values.mask(huge, as_given)
         # A mark like −9 or 999 is a value of a series that lies around it.
-        marked, span = self.reader.quality.numbers(heading, name).isna(), values.max() - values.min()
-        return values.mask(
-            marked & (as_given >= values.min() - span / 2) & (as_given <= values.max() + span / 2), as_given
-        )
+        marked, low, high = self.reader.quality.numbers(heading, name).isna(), values.min(), values.max()
+        outside = np.maximum(low - as_given, as_given - high)
+        return values.mask(marked & (outside <= np.minimum(high - low, np.abs(as_given)) / 2), as_given)
 
     def covariates(
         self, wanted: str | Iterable[str] | None, filled: str
@@ -196,11 +210,12 @@ class _Columns:
                     found[canonical_name(name) or name] = (values, stand_in)
         return found
 
-    def check_one_depth(self, time: pd.Series) -> None:
-        if heading := self.known("depth") or self.known("pressure"):
+    def check_one_depth(self, time: pd.Series, filled: str) -> None:
+        if (heading := self.known("depth") or self.known("pressure")) and heading != filled:
             depths = self.numbers(heading).groupby(time.dt.floor("D"))
             if (depths.max() - depths.min()).max() > SURFACE_LAYER_M:
                 raise InputError(
                     "it holds profiles, with several depths a day; keep one depth, or average the mixed layer "
-                    "with --monthly (in Python, oceancarbon.stations.monthly.monthly_series)"
+                    "with --monthly (in Python, oceancarbon.stations.monthly.monthly_series). If "
+                    f"{heading!r} is no depth of sampling, say so with {column_option(self.names[heading], '')}"
                 )

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from oceancarbon.errors import InputError
+from oceancarbon.readers.names import canonical_name
 from oceancarbon.readers.options import Reading, ReadOptions
 from oceancarbon.readers.raw import from_frame
 from oceancarbon.stations.columns import SeriesTable, Step
 from oceancarbon.stations.gapped import Covariate, Gapped, Timeline
-from oceancarbon.stations.methods import METHODS, NEED_COVARIATES, fill
+from oceancarbon.stations.methods import METHODS, NEED_COVARIATES, fill, not_negative
 
 _WANTED_ERRORS = 60
 _SHIFTS = (4, 12)
@@ -58,14 +59,23 @@ def fill_gaps(
     """
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"fill_gaps takes a DataFrame with a time column, not a {type(frame).__name__}")
+    if not isinstance(variable, str):
+        raise InputError(f"variable is {variable!r}; name one column, whose heading is text, such as 'dic'")
     options, dated = ReadOptions(**reading), isinstance(frame.index, pd.DatetimeIndex)
-    raw = from_frame(frame.rename_axis("time") if dated and not frame.index.name else frame, options)
+    label = str(frame.index.name)
+    unnamed = dated and not canonical_name(label) and label not in options.columns.values()
+    raw = from_frame(frame.rename_axis("time") if unnamed else frame, options)
     given = SeriesTable.read(raw, options, variable, covariates, in_place=True)
     table = given.with_absent_rows(step or (given.regular_step() if given.values.notna().all() else None))
     new = filled_columns(table, method, seed)
     if table is given:
         return frame.assign(**{name: column.to_numpy() for name, column in new.items()})
-    return table.raw.data.assign(**new)
+    longer = table.raw.data.assign(**new)
+    if zone := getattr(raw.data[given.time_headings[0]].dtype, "tz", None):
+        longer["time"] = longer["time"].dt.tz_localize("UTC").dt.tz_convert(zone)
+    if dated:
+        return longer.set_index("time", drop="time" not in frame).rename_axis(frame.index.name)
+    return longer
 
 
 def filled_columns(table: SeriesTable, method: str, seed: int = 0) -> pd.DataFrame:
@@ -94,6 +104,7 @@ def filled_columns(table: SeriesTable, method: str, seed: int = 0) -> pd.DataFra
         )
     gapped = Gapped(Timeline.of(times), values[None], covariates, (abs(seed),), table.chosen)
     filled, error = fill(gapped, method)
+    filled = not_negative(name, filled, values)
     error = np.full(filled.shape, _error_in_like_gaps(gapped, method)) if error is None else error
     # What the observations are unsure of, such as a derived DIC of its alkalinity, the filling inherits.
     inherited = table.uncertainty[~gaps].dropna()

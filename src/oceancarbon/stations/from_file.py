@@ -14,7 +14,7 @@ from oceancarbon.readers.options import ReadOptions, column_option
 from oceancarbon.readers.raw import Raw
 from oceancarbon.readers.units import UNITS
 from oceancarbon.readers.writers import check_output, replacing, write_beside
-from oceancarbon.stations.columns import SeriesTable, Step
+from oceancarbon.stations.columns import SeriesTable, Step, filled_earlier
 from oceancarbon.stations.derive import can_derive, with_dic
 from oceancarbon.stations.fill import filled_columns
 from oceancarbon.stations.monthly import daily_means, monthly_means
@@ -25,15 +25,23 @@ _PICTURES = (".png", ".pdf", ".svg")
 
 
 def read_series(
-    source: str, reading: ReadOptions, variable: str, covariates: Sequence[str] | None, monthly: bool | None
+    source: str,
+    reading: ReadOptions,
+    variable: str,
+    covariates: Sequence[str] | None,
+    monthly: bool | None,
+    step: Step | None,
 ) -> SeriesTable:
-    """The file's own rows, or its monthly means of the mixed layer. The latter is the default for a provider's."""
+    """The file's own rows, or the mixed layer's means by `step` or month, which is the default for a provider's."""
     with naming(source):
         raw = open_station_file(source, reading)
         if not (provider_of(raw) is not None if monthly is None else monthly):
             return SeriesTable.read(raw, reading, variable, covariates)
         name = canonical_name(variable)
         others = [other for other in (variable, *(covariates or ())) if canonical_name(other) not in MEASURED]
+        if variable in raw.headings:
+            observed = raw.data[variable].mask(filled_earlier(raw, variable))
+            raw = replace(raw, data=raw.data.assign(**{variable: observed}))
         samples = samples_of(raw, reading, others)
         daily = daily_means(samples)
         if can_derive(name or "", daily):
@@ -42,7 +50,7 @@ def read_series(
                     f"deriving DIC needs the position; add it, or name it with {column_option('lat', 'HEADING')}"
                 )
             daily = with_dic(daily, samples["lat"].median(), samples["lon"].median())
-        table = monthly_means(daily).dropna(axis=1, how="all")
+        table = (daily if step == "day" else monthly_means(daily)).dropna(axis=1, how="all")
         units = {column: UNITS[column] for column in table if column in MEASURED}
         return SeriesTable.read(
             Raw(table, units), ReadOptions(), name if name in MEASURED else variable, covariates

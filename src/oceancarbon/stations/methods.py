@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from oceancarbon.readers.names import canonical_name
 from oceancarbon.stations.gapped import Gapped
 
 Method = Literal[
@@ -14,6 +15,7 @@ METHODS: tuple[Method, ...] = get_args(Method)
 NEED_COVARIATES = ("mice", "regression")
 Z_95 = 1.96
 """Half a 95 % interval, in units of 1σ."""
+_AMOUNTS = ("salinity", "sss", "dic", "alkalinity", "oxygen", "nitrate", "phosphate", "silicate", "chl")
 _MODULES = dict.fromkeys(("linear", "spline", "stineman", "moving_average"), "interpolation")
 _MODULES |= dict.fromkeys(("monthly_mean", "regression"), "empirical")
 
@@ -23,3 +25,10 @@ def fill(gapped: Gapped, method: str) -> tuple[np.ndarray, np.ndarray | None]:
     result = getattr(import_module(f"oceancarbon.stations.{_MODULES.get(method, method)}"), method)(gapped)
     estimate, error = (result.mean, np.sqrt(result.variance)) if method == "auto" else (result, None)
     return np.where(np.isnan(gapped.values), estimate, gapped.values), error
+
+
+def not_negative(variable: str, filled: np.ndarray, observed: np.ndarray) -> np.ndarray:
+    """A concentration is never filled with less than zero, unless it is observed well below: as an anomaly."""
+    if canonical_name(variable) not in _AMOUNTS or np.nanmin(observed) < -np.nanmax(observed) / 20:
+        return filled
+    return np.where(np.isnan(observed), np.maximum(filled, 0), filled)
