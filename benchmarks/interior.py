@@ -137,13 +137,8 @@ def against_the_truth(store: Store, resolution: float) -> None:
         f"MAE {np.nanmean(np.abs(swing - (summer - winter)[0])):.2f} in the surface's change to August, "
         f"which is {np.nanmean(np.abs(summer - winter)[0]):.1f}"
     )
-    one_map, profile = (
-        best_seconds(lambda at=at: dic.isel(at).load())
-        for at in (  # type: ignore[misc]
-            {"time": 6, "depth": 20},
-            {"time": 6, "lat": dic.sizes["lat"] // 2, "lon": 2},
-        )
-    )
+    one_map = best_seconds(lambda: dic.isel(time=6, depth=20).load())
+    profile = best_seconds(lambda: dic.isel(time=6, lat=dic.sizes["lat"] // 2, lon=2).load())
     print(f"Reading a map: {one_map:.3f} s; a profile: {profile:.3f} s")
 
 

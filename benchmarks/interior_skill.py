@@ -57,7 +57,8 @@ def peers() -> None:
     methods = {"NNGv2LDEO": nngv2ldeo, "ESPER, networks of equation 1": esper}
     for name, method in (methods | ({"CANYON-B": canyon_b} if find_spec("canyonbpy") else {})).items():
         estimates = method(bottles)
-        for rows, label in ((scored, "salinity 30 to 37"), (slice(None), "any salinity")):
+        known = np.isfinite(estimates)  # The count that is printed shows if a method gave up on a bottle.
+        for rows, label in ((scored & known, "salinity 30 to 37"), (known, "any salinity")):
             found = scores(bottles["dic"].to_numpy()[rows], estimates[rows])
             print(
                 f"{name}, in sample, {found['n']:,} of {label}: MAE {found['mae']:.2f}, RMSE {found['rmse']:.2f}"

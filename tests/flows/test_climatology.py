@@ -9,6 +9,7 @@ import xarray as xr
 
 import oceancarbon as oc
 from oceancarbon.interior import stages
+from oceancarbon.interior.atlas.reconcile import litre_mass
 from oceancarbon.interior.demo import write_demo
 from oceancarbon.interior.models.model import Model
 from oceancarbon.interior.variables import FLAGS
@@ -221,6 +222,51 @@ def test_the_papers_method_with_estimated_nutrients(config, store):
     dic = xr.open_zarr(job.store.url_of("paper/data.zarr"), chunks=None)["dic"]
     assert np.array_equal(dic.isnull(), np.isnan(truth("dic")))
     assert abs(dic - truth("dic")).mean() < 3
+
+
+def test_a_regional_annual_atlas_across_the_date_line(config, store, tmp_path):
+    """Its surface cells are all of one year, so that most folds have none to score, and one none to fit."""
+    for file in config.parent.glob("atlas/*00_10d.nc"):
+        whole = xr.load_dataset(file, decode_times=False)
+        whole.sel(lon=abs(whole["lon"]) > 130, lat=slice(-50, 50)).to_netcdf(tmp_path / file.name)
+    cells = pd.read_parquet(config.with_name("surface.parquet"))
+    cells[cells["time"].dt.year == 2000].to_parquet(tmp_path / "cells.parquet")
+    sources = {"atlas": {"url": f"{tmp_path}/woa*.nc"}, "surface": {"url": f"{tmp_path}/cells.parquet"}}
+    job = Job(config, store, **sources, years=1995, stations={})
+    findings = job.version().fill(job.store, "regional")
+    product = xr.open_zarr(job.store.url_of("regional/data.zarr"), chunks=None)
+    assert product["cell_area"].sum() == pytest.approx(5.1e14 * np.sin(np.radians(50)) * 100 / 360, rel=1e-3)
+    assert "the twelve months are the same" in product.attrs["varies_by_month"]
+    assert findings.metrics["comparisons"]["dic"]["the truth"]["all"]["median_absolute"] < 2
+
+
+def test_a_small_ensemble_on_one_fold_of_the_reference_data(reference_data, tmp_path, monkeypatch):
+    monkeypatch.setenv("OCEANCARBON_REFERENCE_DATA", str(reference_data))
+    example = Path(__file__).parents[2] / "examples/reference/interior.yaml"
+    job = Job(
+        example,
+        tmp_path,
+        method=SMALL | {"hidden": [64, 32], "steps": 6000, "tree_share": 0.1},
+        atlas="woa18_annual",
+        surface=None,
+        stations={},
+        regions=None,
+    )
+    inputs = job.inputs()
+    model = Model.load(job.store, **stages.fit_models(job.run, inputs.training, [0]).fits[0])
+    bottles = inputs.training.table(job.store, "bottles").query(
+        "fold == 0 and complete and 30 <= salinity <= 37"
+    )
+    error = (model.estimate(model.groundwork.describe(bottles), "dic") - bottles["dic"]).dropna()
+    assert len(error) == 66_584
+    assert error.abs().mean() < 3.9
+    assert np.sqrt((error**2).mean()) < 7.2
+
+    cells = inputs.atlas.grid(job.store)
+    water = cells.positions() | inputs.atlas.annual(job.store) | {"year": 2002.5}
+    ours = model.estimate(model.groundwork.describe(water), "dic") * litre_mass(water)
+    difference = ours - cells.resample(inputs.references.mapped_dic(job.store, "GLODAPv2.2016b")[0])
+    assert np.nanmedian(np.abs(difference[np.abs(water["lat"]) <= 60])) < 6
 
 
 def test_a_lacking_month_is_refused_before_any_service_starts(config, tmp_path):

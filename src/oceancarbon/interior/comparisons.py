@@ -94,7 +94,7 @@ class Comparer:
     def pco2(self, name: str) -> Comparison:
         """By place. The product's DIC is moved to the other's year, and its pCO2 changed accordingly."""
         table = self.references.table(self.store, "pco2", name).rename(columns={"pco2": "theirs"})
-        top = {key: self._top(key) for key in ("pco2", "temperature", "salinity", *TARGETS)}
+        top: dict[str, Any] = {key: self._top(key) for key in ("pco2", "temperature", "salinity", *TARGETS)}
         ours, dic = top.pop("pco2"), top.pop("dic")
         year = self.maps.config.comparisons.pco2[name].year
         gained = gained_between(self.cells.spread(self._cant)[:2], self._year, year)

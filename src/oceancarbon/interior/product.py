@@ -88,7 +88,7 @@ class Version:
 
     def assemble(self, store: Store, path: str) -> None:
         maps, years = self.maps, self.maps.config.years
-        shards = {}
+        shards: dict[str, str] = {}
         for number, year in enumerate(years):
             summary = maps.summary_piece(year).folder
             for slab in maps.slabs:

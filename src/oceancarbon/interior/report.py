@@ -192,7 +192,7 @@ def _maps_section(product: xr.Dataset, land: xr.DataArray, year: int) -> Section
         ),
     ]
     blocks += [
-        global_map(field, text, label=label, colours=colours, land=land)
+        global_map(field, text, label=label, colours=colours, land=land, log=label == "1σ")
         for field, label, colours, text in drawn
     ]
     return Section("Maps", blocks)

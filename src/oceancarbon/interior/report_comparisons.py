@@ -83,7 +83,9 @@ def climatologies_section(
         top = own.table[own.table["depth"] == own.table["depth"].min()]
         difference = _as_map(top, top["ours"] - top["theirs"])
         caption = f"The product less {name} at its top level."
-        blocks.append(global_map(difference, caption, label="DIC", units=_PER_KG, colours="balance"))
+        blocks.append(
+            global_map(difference, caption, label="DIC", units=_PER_KG, colours="balance", limits=(-50, 50))
+        )
     for name, own in compared["pco2"].items():
         caption = f"Surface pCO2 of the product less {name}, in µatm, after moving ours to {settings.pco2[name].year}."
         blocks.append(Table(_differences(own.metrics), caption, 1))

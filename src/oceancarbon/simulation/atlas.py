@@ -1,6 +1,7 @@
 """The simulated interior as the files of a World Ocean Atlas: its names, variables, levels, units and fill value."""
 
 from pathlib import Path
+from typing import Any
 
 import gsw
 import netCDF4
@@ -72,7 +73,7 @@ def _write(
     grid: Grid,
     month: int | None,
 ) -> None:
-    axes = {
+    axes: dict[str, tuple[Any, str, str]] = {
         "time": ([6.0 if month is None else month - 0.5], "months since 1955-01-01 00:00:00", "T"),
         "depth": (levels, "meters", "Z"),
         "lat": (grid.lat, "degrees_north", "Y"),

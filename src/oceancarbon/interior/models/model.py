@@ -24,7 +24,7 @@ LOWEST = 50.0
 
 def solve(features: Features, constants: str, outputs: list[str], **pair: Any) -> dict[str, np.ndarray]:
     """The carbonate system of described water, in situ, from a `pair` such as `dic` and `alkalinity`."""
-    state = {name: features[name] for name in ("temperature", "salinity", "pressure")}
+    state: dict[str, Any] = {name: features[name] for name in ("temperature", "salinity", "pressure")}
     state |= {name: features[name].clip(0) for name in ("phosphate", "silicate")}
     return dict(carbonate(**state, **pair, constants=constants, outputs=outputs))
 

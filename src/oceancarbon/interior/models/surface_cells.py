@@ -38,7 +38,7 @@ def read_surface(
     seed: int,
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     """Rows with `pco2` and the inputs. Temperature and salinity are the source's, and the rest the atlas's."""
-    parts = []
+    parts: list[pd.DataFrame] = []
     for file in files:
         with naming(file.name):
             parts += map(_standard, _tables(source, file))
@@ -93,8 +93,8 @@ def _tables(source: SurfaceSource, file: Path) -> Iterator[pd.DataFrame]:
         return
     with unpacked(file) as plain, open_dataset(plain, "netcdf4") as dataset:
         known = candidates(list(map(str, dataset.variables)), source.reading)
-        gas = (known.get("fco2") or known.get("pco2") or [None])[0]
-        if gas is None or dataset[gas].ndim < 3:
+        gas = (known.get("fco2") or known.get("pco2") or [""])[0]
+        if not gas or dataset[gas].ndim < 3:
             yield source.read([file])
             return
         ours = {heading for headings in known.values() for heading in headings}
