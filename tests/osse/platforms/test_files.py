@@ -113,3 +113,13 @@ def test_socat_samples_the_cesm_climatology_one_year_at_a_time(reference_data):
     assert sorted(years) == list(range(2010, 2020))
     samples = observe("socat", mask, truth, positions)
     assert 0.9 < len(samples) / (table["year"] == years[0]).sum() <= 1
+
+
+def test_a_mask_without_dates_serves_every_year(tmp_path, globe):
+    mask = xr.DataArray([[0.0, 0], [0, 1]], {"lat": [-45.0, -41.0], "lon": [1.0, 181.0]})
+    mask.to_dataset(name="seen").to_netcdf(tmp_path / "mask.nc")
+    assert list(sampled(Mask, tmp_path / "mask.nc", globe, variable="seen").step) == [
+        12 * year + month for month in range(12) for year in range(3)
+    ]
+    with pytest.raises(InputError, match="mask without dates"):
+        sampled(Mask, tmp_path / "mask.nc", globe, variable="seen", years=2001)

@@ -295,3 +295,32 @@ def test_time_bounds_may_have_units_of_their_own(saved):
     output = models.plain(time=(24 * (365 + edges[1:]), hours | {"bounds": "time_bnds"}))
     output["time_bnds"] = ("time", "ends"), np.c_[edges[:-1], edges[1:]], {"units": "days since 2000-01-01"}
     assert saved(output).layout().timeline.describe() == "24 months from 2000-01 to 2001-12"
+
+
+def test_the_smaller_of_two_zones_counts_in_whatever_order_they_come(saved):
+    zones = {"Wide": {}, "South": {"north": float(np.median(models.LAT))}}
+    one, other = (
+        saved(models.plain(), zones=dict(order)).ocean.layout()
+        for order in (zones.items(), reversed(zones.items()))
+    )
+    assert one.zone_names == other.zone_names == ("South", "Wide")
+    np.testing.assert_array_equal(one.zone, other.zone)
+    np.testing.assert_array_equal(one.zone, one.cells.lat > zones["South"]["north"])
+
+
+def test_a_driver_of_one_step_is_not_held_for_the_whole_run(saved):
+    given = models.plain()
+    with pytest.raises(InputError, match=r"sst in part1\.nc has one time step, and 24 months"):
+        saved(given.drop_vars("sst"), given[["sst"]].isel(time=[0])).layout()
+
+
+def test_stores_are_zarr_by_any_name_and_each_counts_in_the_key(tmp_path):
+    """Pangeo names each variable's store after its version."""
+    given = models.plain()
+    for name in given:
+        given[[name]].to_zarr(tmp_path / name / "v20190308", consolidated=False)
+    before = source_of(tmp_path / "*" / "v20190308")
+    assert [file.is_zarr for file in before.ocean.output.files] == [True] * 5
+    assert_true(before.load(0, 0))
+    given[["chl"]].isel(time=slice(12)).to_zarr(tmp_path / "chl" / "v20190308", mode="w", consolidated=False)
+    assert source_of(tmp_path / "*" / "v20190308").key != before.key

@@ -18,20 +18,29 @@ _POSITION = ["time", "lat", "lon"]
 
 
 def read_positions(platform: Platform, paths: Sequence[Path]) -> pd.DataFrame:
-    """`time`, `lat`, `lon` and `vehicle`, in the platform's `years`. A mask's times are the starts of months."""
+    """`time`, `lat`, `lon` and `vehicle`, in the platform's `years`.
+
+    A mask's times are the starts of months. One without dates has the column `undated` too.
+    """
     assert isinstance(platform, FromFile)
     tables = [
         _read_track(platform, path) if isinstance(platform, Track) else _read_mask(platform, path)
         for path in paths
     ]
     table = pd.concat(tables, keys=range(len(tables)), names=["file", None]).reset_index("file")
+    if "undated" in table and (platform.years or table["undated"].isna().any()):
+        raise InputError(
+            f"{platform.file.name} has a mask without dates, which serves every year; remove `years`, and any "
+            "dated file beside it."
+        )
     if platform.years:
         table = table[table["time"].dt.year.between(*platform.years)]
     if table.empty:
         during = f" from {platform.years[0]} to {platform.years[1]}" if platform.years else ""
         raise InputError(f"{platform.file.name} holds no position{during}; check the file and `years`.")
     vehicles = table.groupby(["file", "cruise"], dropna=False).ngroup() if "cruise" in table else 0
-    return table[_POSITION].assign(vehicle=vehicles).sort_values(["vehicle", *_POSITION], ignore_index=True)
+    table = table.filter([*_POSITION, "undated"])
+    return table.assign(vehicle=vehicles).sort_values(["vehicle", *_POSITION], ignore_index=True)
 
 
 def _read_track(track: Track, path: Path) -> pd.DataFrame:
@@ -61,7 +70,8 @@ def _read_mask(mask: Mask, path: Path) -> pd.DataFrame:
             observed *= 12 // len(observed)
         rows, columns = np.hstack(observed)
         time = np.repeat(months, [len(each[0]) for each in observed]).astype("datetime64[s]")
-        return pd.DataFrame({"time": time, "lat": field.lat[rows], "lon": field.lon[columns]})
+        table = pd.DataFrame({"time": time, "lat": field.lat[rows], "lon": field.lon[columns]})
+        return table.assign(undated=True) if field.months is None else table
 
 
 def follow_track(track: Track, positions: pd.DataFrame, timeline: Timeline) -> list[Logbook]:
@@ -108,6 +118,9 @@ def follow_mask(positions: pd.DataFrame, timeline: Timeline, year: int, rng: np.
         positions = positions[time.dt.year == year]
         month = positions["time"].dt.month.to_numpy()
         years = timeline.year[0] + (month < timeline.month[0])
+    elif "undated" in positions:
+        positions = positions.merge(pd.Series(np.unique(timeline.year), name="year"), how="cross")
+        years, month = positions["year"].to_numpy(), positions["time"].dt.month.to_numpy()
     else:
         years, month = time.dt.year.to_numpy(), time.dt.month.to_numpy()
     start, end = timeline.day_of(years, month), timeline.day_of(years, month + 1)

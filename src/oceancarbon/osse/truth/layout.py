@@ -84,7 +84,7 @@ class Truth:
 
 
 def zoning(settings: Zoned, cells: Cells) -> tuple[np.ndarray, tuple[str, ...], Front | None]:
-    """The user's zones, else the two sides of the front, else bands of latitude. The first that fits counts."""
+    """The user's zones, else the two sides of the front, else bands of latitude."""
     front = None
     if isinstance(settings.front, list):
         front = Front(*np.array([(point.lat, point.lon) for point in settings.front]).T)
@@ -95,7 +95,9 @@ def zoning(settings: Zoned, cells: Cells) -> tuple[np.ndarray, tuple[str, ...], 
         north = cells.lat > front(cells.lon)
         parts = {"North of the front": north, "South of the front": ~north}
     else:
-        parts = {name: box.holds(cells.lat, cells.lon) for name, box in (settings.zones or _BANDS).items()}
+        # Of zones that overlap the smaller counts. Their order may not: neither JSON nor a piece's key keeps it.
+        own = sorted(settings.zones.items(), key=lambda zone: (zone[1].square_degrees, zone[0]))
+        parts = {name: box.holds(cells.lat, cells.lon) for name, box in own or _BANDS.items()}
     names = [*parts, "Elsewhere"]
     used, zone = np.unique(
         np.argmax([*parts.values(), np.ones(len(cells), bool)], axis=0), return_inverse=True

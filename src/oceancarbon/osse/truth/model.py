@@ -201,8 +201,13 @@ class _Run:
         )
 
     def check_coverage(self, timeline: Timeline) -> None:
-        for terms in self.terms.values():
+        for name, terms in self.terms.items():
             for stored in terms:
+                if name in _SHOW_LAND and stored.is_one_dated_step:
+                    raise InputError(
+                        f"{self._subject}: {stored.label} has one time step, and {timeline.describe()} are wanted; "
+                        "add the rest to `files`, or drop its time axis to hold it throughout."
+                    )
                 self._steps(stored, timeline)
                 held = set(() if self._separate else stored.members)
                 if held and (absent := [label for label in self.members if label not in held]):

@@ -29,6 +29,7 @@ class File:
     origin: Origin
     member: str | None
     stamp: str
+    is_zarr: bool
 
     @property
     def name(self) -> str:
@@ -75,7 +76,7 @@ class Output:
                     continue
                 if file.origin.is_local:
                     places.append(Path(file.origin.url))
-                elif file.name.endswith(".zarr"):
+                elif file.is_zarr:
                     places.append(file.origin.url)
                 else:
                     places += cleanup.enter_context(fetch(file.origin))
@@ -89,7 +90,9 @@ class Output:
         copies, stamps = provenance(self.staged), dict[str, dict[str, str]]()
         for file in self.files:
             label = file.name if file.member is None else f"{file.member}/{file.name}"
-            stamps.setdefault(file.origin.name, {})[label] = f"size-and-time:{file.stamp}"
+            own = stamps.setdefault(file.origin.name, {})
+            # Files in different folders may share a name.
+            own[label] = f"{own.get(label, 'size-and-time')}:{file.stamp}"
         credits = [file.origin.credit for file in self.files if file.origin.credit]
         return {
             "inputs": copies["inputs"] + [{"name": name, "sha256": own} for name, own in stamps.items()],
@@ -125,7 +128,8 @@ def _matches(origin: Origin) -> list[File]:
                     {name: [str(about.get(key)) for key in _STAMPS] for name, about in parts.items()}
                 )
                 url = found if origin.is_local else fs.unstrip_protocol(found)
-                files.append(File(replace(origin, url=url), match.groupdict().get("member"), stamp))
+                member = match.groupdict().get("member")
+                files.append(File(replace(origin, url=url), member, stamp, is_zarr=found not in parts))
     if not files:
         raise origin.not_found()
     return files

@@ -77,6 +77,10 @@ class Stored:
         """None for one map."""
         return self._times[0]
 
+    @property
+    def is_one_dated_step(self) -> bool:
+        return self._time_axis is None and any(is_dated(self.first[dim]) for dim in self.first.dims)
+
     @cached_property
     def _coordinates(self) -> tuple[xr.DataArray, xr.DataArray] | None:
         """From its own file, else from another, such as a file of the grid."""

@@ -52,6 +52,10 @@ class Box(Settings):
     def width(self) -> float:
         return (self.east - self.west) % 360 or 360
 
+    @property
+    def square_degrees(self) -> float:
+        return self.width * (self.north - self.south)
+
     def holds(self, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
         return (lat >= self.south) & (lat <= self.north) & ((lon - self.west) % 360 <= self.width)
 
