@@ -97,23 +97,17 @@ class Workers:
         self, stage: str, pieces: Iterable[Piece]
     ) -> Generator[tuple[Piece, Result, Cost], None, None]:
         running: dict[Any, Piece] = {}
-        try:
-            for piece, stored in self._look_up(pieces):
-                if stored is not None:
-                    yield piece, stored, Cost()
-                    continue
-                self._start()
-                while len(running) >= self._room():
-                    yield from self._collect(stage, running)
-                running[self._remote.remote(self.store, piece)] = piece
-            while running:
+        # After a failure, leaving Ray ends the other pieces. `ray.cancel` can crash the driver as one finishes.
+        for piece, stored in self._look_up(pieces):
+            if stored is not None:
+                yield piece, stored, Cost()
+                continue
+            self._start()
+            while len(running) >= self._room():
                 yield from self._collect(stage, running)
-        finally:
-            if running:
-                import ray
-
-                for reference in running:
-                    ray.cancel(reference)
+            running[self._remote.remote(self.store, piece)] = piece
+        while running:
+            yield from self._collect(stage, running)
 
     def _look_up(self, pieces: Iterable[Piece]) -> Iterator[tuple[Piece, Result | None]]:
         remaining = iter(pieces)

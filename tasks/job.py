@@ -100,7 +100,7 @@ def publish_version(
     }
     if draft.previous_folder and (repeated := _withdrawn_twin(draft, manifest)):
         account.summary = (
-            f"the settings, inputs and code are those of {repeated}, which was rolled back; to have it again, run "
+            f"this would repeat {repeated}, which was rolled back; to have it again, run "
             f"`oceancarbon rollback {draft.product} --to {repeated}`"
         )
         return Outcome(False, draft.product, draft.store.url_of(draft.previous_folder), account.summary)
@@ -119,8 +119,11 @@ def publish_version(
 def _withdrawn_twin(draft: Draft, manifest: dict[str, Any]) -> str | None:
     """Or else the next scheduled run would undo a rollback."""
     for entry in draft.index.ahead:
+        current = draft.store.read_json(f"{draft.previous_folder}/manifest.json")
         with suppress(FileNotFoundError):
             withdrawn = draft.store.read_json(f"{draft.index.folder(entry)}/manifest.json")
-            if not any(differences(withdrawn, manifest).values()):
+            # Some providers stamp each download anew, but the keys of `months` depend only on the values.
+            same_maps = current.get("months") != manifest.get("months") == withdrawn.get("months")
+            if same_maps or not any(differences(withdrawn, manifest).values()):
                 return str(entry["version"])
     return None

@@ -70,7 +70,7 @@ def killed_after(changes):
         yield refused
 
 
-def make_version(store, folder, level, product="surface", note="", meanwhile=lambda: None):
+def make_version(store, folder, level, product="surface", note="", meanwhile=lambda: None, **record):
     """Stage a source, fit a model, map and publish. `meanwhile` is called just before the last step."""
     recipe, source = Recipe(level=level, note=note), folder / "level.csv"
     source.write_text(str(level))
@@ -85,4 +85,4 @@ def make_version(store, folder, level, product="surface", note="", meanwhile=lam
         pool.run("Map", [piece])
         meanwhile()
         fill = partial(_fill, recipe, piece.folder)
-        return publish_version(pool, draft, fill, recipe, [staged], f"level {level:g}", model=model)
+        return publish_version(pool, draft, fill, recipe, [staged], f"level {level:g}", model=model, **record)

@@ -66,6 +66,14 @@ def test_the_next_run_does_not_undo_a_rollback_but_goes_on_once_the_input_is_men
     assert statuses(store) == [("level 3", "current"), ("level 2", "withdrawn"), ("level 1", "earlier")]
 
 
+def test_the_same_maps_from_files_saved_anew_do_not_undo_a_rollback(store, tmp_path):
+    make_version(store, tmp_path, 1, months={"2020-01": "good"})
+    make_version(store, tmp_path, 2, months={"2020-01": "bad"})
+    rollback(store, "surface")
+    assert not make_version(store, tmp_path, 3, months={"2020-01": "bad"}).published
+    assert make_version(store, tmp_path, 3, months={"2020-01": "mended"}).published
+
+
 def test_a_job_does_not_build_on_a_version_withdrawn_while_it_ran(store, tmp_path):
     for level in (1, 2):
         make_version(store, tmp_path, level)

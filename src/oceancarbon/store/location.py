@@ -218,6 +218,8 @@ class Store:
             if self.is_local:
                 with _draft_of(target) as draft:
                     shutil.copyfile(file, draft)
+                    with draft.open("rb+") as stream:
+                        os.fsync(stream.fileno())
                     draft.replace(target)
             else:
                 fs.put_file(str(file), target)
