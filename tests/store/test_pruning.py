@@ -90,6 +90,14 @@ def test_users_files_stay_wherever_they_are(anywhere, make):
     assert {path for path in work(store) if unit_of(path) in units} <= theirs
 
 
+def test_versions_whose_index_is_lost_stay(disk, make):
+    version = Path(make(disk, level=1).url)
+    before = sorted(version.rglob("*"))
+    disk.remove("products/surface/index")
+    prune(disk, None, keep=1, delete=True)
+    assert sorted(version.rglob("*")) == before
+
+
 def test_links_are_not_followed(disk, make, tmp_path):
     old = Path(make(disk, level=1).url)
     make(disk, level=2)

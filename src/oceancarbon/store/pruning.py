@@ -75,6 +75,11 @@ def _plan(store: Store, product: str | None, keep: int, others: list[Holder]) ->
     for name, index in indexes.items():
         staying = _staying(index, keep) if name in chosen else index.entries
         kept |= {index.folder(entry) for entry in staying}
+        if not index.entries:  # If the index has been lost, whole versions must not pass for a killed run's.
+            folders = (f"products/{name}/{folder}" for folder in store.names(f"products/{name}"))
+            kept |= {
+                folder for folder in folders if unit_of(folder) and store.exists(f"{folder}/manifest.json")
+            }
         dropped |= {index.folder(entry) for entry in index.entries if entry not in staying}
         if len(staying) < len(index.entries) or name in silent:
             changing.append(index)
