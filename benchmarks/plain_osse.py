@@ -1,6 +1,6 @@
 """One scenario as a plain script would do it, with scikit-learn, LightGBM and scikit-optimize on one thread.
 
-It searches the same ranges on the same folds as ML2.
+It searches ranges like those of ML2, with folds dealt from the same blocks of track.
 """
 
 import warnings
