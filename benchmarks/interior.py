@@ -51,7 +51,7 @@ def train_one(seed: int, iterations: int) -> dict[str, float]:
     bottles = bottles[bottles["complete"] & bottles["dic"].notna()]
     bottles = bottles.iloc[np.resize(np.arange(len(bottles)), ROWS)]
     x, y = broullon.paper_inputs(describe(bottles)), bottles["dic"].to_numpy(float)
-    start = new_trainee(x, y, (128,), seed)
+    start = broullon.new_network(x, y, 128, seed)
     size = len(start.weights)
     sampled = broullon.CURVATURE_ROWS_PER_WEIGHT * size
     block, product = (

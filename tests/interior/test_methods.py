@@ -17,8 +17,14 @@ def test_connection_weights_follow_equation_1():
     # Two units of two inputs and a bias each, then the output's weights and bias.
     weights = np.array([1, 2, 9, 3, -4, 9, 0.5, 1, 9], np.float32)
     trainee = Trainee(np.array([2, 2, 1]), weights, np.zeros(2), np.array([1.0, 10.0]), 0.0, 1.0)
-    importance = broullon.connection_importance(trainee, np.array([[-1, -10], [1, 10.0]]))
+    importance = broullon.connection_importance(trainee)
     assert importance == pytest.approx([3.5 / 6.5, 3 / 6.5])
+
+
+def test_the_papers_inputs_span_minus_one_to_one():
+    x = np.array([[2, 1995], [35, 1995], [36, 1995.0]])
+    network = broullon.new_network(x, np.arange(3.0), 4, 0)
+    np.testing.assert_allclose((x - network.x_centre) / network.x_scale, [[-1, 0], [16 / 17, 0], [1, 0]])
 
 
 def test_the_choice_avoids_overfitting_needless_width_and_position():

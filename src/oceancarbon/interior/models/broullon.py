@@ -1,6 +1,7 @@
 """The method of Broullón et al. (2020): one hidden layer, a random split, and a choice among many networks."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,14 @@ def random_split(count: int, seed: int, start: int) -> np.ndarray:
     return np.where(np.random.default_rng([seed, 0]).random(count) < INDEPENDENT_SHARE, "independent", part)
 
 
+def new_network(x: np.ndarray, y: np.ndarray, units: int, seed: int) -> Trainee:
+    """Inputs are scaled from -1 to 1, as in MATLAB. Scaled by its spread, fresh water would saturate every unit."""
+    low, half = x.min(axis=0), np.ptp(x, axis=0) / 2
+    return replace(
+        new_trainee(x, y, (units,), seed), x_centre=low + half, x_scale=np.where(half > 0, half, 1.0)
+    )
+
+
 def fit_network(
     x: np.ndarray, y: np.ndarray, is_bottle: np.ndarray, units: int, start: int, iterations: int, seed: int
 ) -> tuple[Arrays, dict[str, Any]]:
@@ -45,7 +54,7 @@ def fit_network(
     part = random_split(len(y), seed, start)
     used = np.isin(part, ["training", "watched"])
     own_seed = int(np.random.default_rng([seed, units, start]).integers(2**31))
-    trainee = new_trainee(x[used], y[used], (units,), own_seed)
+    trainee = new_network(x[used], y[used], units, own_seed)
     trainee = fit_marquardt(
         trainee,
         x[used],
@@ -64,7 +73,7 @@ def fit_network(
         "surface": ~is_bottle,
         "independent_surface": ~is_bottle & (part == "independent"),
     }
-    importance = dict(zip(READS, connection_importance(trainee, x[used]).tolist(), strict=False))
+    importance = dict(zip(READS, connection_importance(trainee).tolist(), strict=False))
     return network_arrays("network", [trainee]), {
         "units": units,
         "start": start,
@@ -74,13 +83,10 @@ def fit_network(
     }
 
 
-def connection_importance(trainee: Trainee, x: np.ndarray) -> np.ndarray:
-    """Each input's share of Σ|Cᵢ|, where Cᵢ = Σₖ wᵢₖ wₖ (equation 1; Olden and Jackson 2002).
-
-    The weights are those for inputs scaled from -1 to 1 over the rows `x`, as MATLAB scales them.
-    """
+def connection_importance(trainee: Trainee) -> np.ndarray:
+    """Each input's share of Σ|Cᵢ|, where Cᵢ = Σₖ wᵢₖ wₖ (equation 1; Olden and Jackson 2002)."""
     hidden, output = (layer_matrix(trainee.weights, trainee.sizes, layer)[:, :-1] for layer in (0, 1))
-    connection = np.abs(output[0] @ hidden) * np.ptp(x, axis=0) / trainee.x_scale
+    connection = np.abs(output[0] @ hidden)
     return connection / connection.sum()
 
 
