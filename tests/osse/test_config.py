@@ -60,6 +60,7 @@ CHOICE = {"candidates": {"float_saz": 2}, "budget": 2, "members": 1}
         ({"scenarios": {"lone": ["float_saz"]}, "checks": {"min_samples": 50}}, "'lone' has 3. samples"),
         ({"platforms": {"saildrone": MOORING | {"lat": -20}}}, "'saildrone'.*leaves the truth"),
         ({"sweep": {"saildrone.period": [1, 10]}}, "cannot show what faster sampling adds"),
+        ({"sweep": {"ship_summer.dropout": [0.9]}}, "'ship_summer.dropout=0.9' has . samples"),
         ({"zone": "Arctic"}, "no zone 'Arctic'; choose from SAZ, PFZ"),
         ({"method": "zhong"}, "needs several years"),
     ],

@@ -115,12 +115,17 @@ def test_a_failed_run_is_reported_and_tried_again(job, runs, monkeypatch):
 
 
 def test_an_ensemble_whose_vehicles_all_fall_silent_fails_its_check(job):
-    silent = {"kind": "mooring", "lat": -45, "lon": 0, "dropout": 1}
-    _, findings = job.version(tiny(platforms={"buoy": silent}, scenarios={"silent": ["buoy"]}, members=2))
+    silent = {"kind": "mooring", "lat": -45, "lon": 0, "failure": 1}
+    settings = {
+        "platforms": {"buoy": silent},
+        "scenarios": {"silent": ["buoy"]},
+        "checks": {"min_samples": 36},
+    }
+    _, findings = job.version(tiny(members=2, **settings))
     [check] = findings.report.checks
     assert not check.passed
     assert "2 of 2 members failed" in check.detail
-    assert "'silent' has 0 samples" in check.detail
+    assert "samples, and a reconstruction needs 36" in check.detail
 
 
 def test_members_of_a_curvilinear_model_count_once_and_a_broken_one_is_named(job, tmp_path):

@@ -44,6 +44,7 @@ def findings(ensemble: Ensemble, product: xr.Dataset) -> Findings:
         if config.choose and ensemble.decision:
             gain = estimate(rmse[config.baseline] - rmse[CHOSEN])
             facts["Chosen"] = label(ensemble.decision.chosen)
+            summary += f" Within the budget, add {facts['Chosen']}."
             metrics["choice"] = _choice_metrics(config.choose, ensemble.decision, gain)
             sections.append(_choice_section(config.choose, ensemble.decision, gain, len(compared)))
         sections += diagnostic_sections(ensemble, product, [str(name) for name in ranks.index])
@@ -111,7 +112,7 @@ def _verdict(ranks: pd.DataFrame, pairs: pd.DataFrame, baseline: str, trials: in
     level = pairs["worse"][(pairs["better"] == best) & ~pairs["real"]]
     if level.empty:
         return f"{text} Its lead over every other scenario is real at {_LEVEL} confidence."
-    return f"{text} At {_LEVEL} confidence it cannot be told from {_some(list(level))}."
+    return f"{text} At {_LEVEL} confidence {trials} members cannot tell it from {_some(list(level))}."
 
 
 def _some(names: list[str]) -> str:
@@ -203,6 +204,7 @@ def _choice_section(choice: Choice, decision: Decision, gain: Estimate, others: 
         f"interval {_interval(gain.low, gain.high)}). The first {choice.members} members chose it from {how}; on them "
         f"it cut {tried[()] - tried[chosen]:.2f} µatm, and they count nowhere else in this report."
     )
+    text += " This interval is for one comparison, so it is narrower than that among all pairs above."
     rows = [
         (label(each), float(choice.cost(each)), tried[each]) for each in sorted(tried, key=tried.__getitem__)
     ]

@@ -22,9 +22,9 @@ def check_platforms(
     seed: int,
     positions: Callable[[Platform], pd.DataFrame | None] = lambda _: None,
 ) -> list[int]:
-    """The samples that each gives in the first member, before failures; for a mask, in its sparsest year.
+    """The samples that each gives in the first member, less dropout but before failures.
 
-    A swept platform comes once for each value.
+    A mask counts in its sparsest year. A swept platform comes once for each value.
     """
     _check_periods(platforms, layout)
     blank, counts = Truth(layout, {}, 0, seed), []
@@ -41,8 +41,11 @@ def check_platforms(
             )
         if platform.off_ocean == "refuse" and not isinstance(platform, Float | FromFile):
             period = max(_CLOSE_PERIOD, platform.number * layout.timeline.span / _CLOSE_POSITIONS)
-            _count(name, platform.changed(period=min(period, platform.period)), blank)
-        counts.append(count)
+            # Other members sail other stretches of it in the months of service.
+            _count(
+                name, platform.changed(period=min(period, platform.period), months=None, years=None), blank
+            )
+        counts.append(round(count * (1 - platform.dropout)))
     return counts
 
 
