@@ -2,6 +2,10 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 UV := $(BIN)/uv
 INSTALL := $(UV) pip install --quiet --python $(BIN)/python --compile-bytecode --constraint requirements.txt
+# By file, since a file's tests share its servers and stores.
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+# Every command and Ray worker would otherwise compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: stack stack-stop demo test test-quick check bench lock
 
@@ -9,10 +13,10 @@ demo: .venv/installed
 	$(BIN)/oceancarbon demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(PYTEST)
 
 test-quick: .venv/installed-dev
-	$(BIN)/pytest -m "not slow"
+	$(PYTEST) -m "not slow"
 
 # mypy and import-linter cannot follow the editable install of flows/ and tasks/, so they read a real one.
 check: .venv/installed-dev
@@ -20,7 +24,7 @@ check: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	rm -rf build
 	$(UV) pip install --quiet --python $(BIN)/python --no-deps --no-cache --target build/site .
-	cd build/site && $(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache oceancarbon
+	cd build/site && $(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache oceancarbon ../../infra
 	cd build/site && $(BIN)/lint-imports ../../pyproject.toml --no-cache
 
 bench: .venv/installed-dev

@@ -18,8 +18,8 @@ deployments:
     build:
       - oceancarbon.flows.deployment.read_job: {id: job, flow: *update, file: surface.yaml}
     schedules:
-      # By the 20th, last month's SST is final.
-      - {slug: monthly, cron: "0 6 20 * *", timezone: UTC, active: "{{ job.configured }}"}
+      # By the 20th, last month's SST is final. The later runs make up for an outage, and else find nothing new.
+      - {slug: monthly, cron: "0 6 20,23,26 * *", timezone: UTC, active: "{{ job.configured }}"}
     concurrency_limit: {limit: 1, collision_strategy: ENQUEUE}
     parameters: *parameters
     work_pool: *pool

@@ -146,7 +146,7 @@ def test_every_flow_is_deployed_and_only_the_update_is_scheduled(operator):
     assert {deployment["entrypoint"].split(".")[2] for deployment in deployments} == modules
     [schedule] = [schedule for deployment in deployments for schedule in deployment["schedules"]]
     assert schedule in operator.monthly["schedules"]
-    assert (schedule["active"], schedule["schedule"]["cron"]) == (True, "0 6 20 * *")
+    assert (schedule["active"], schedule["schedule"]["cron"]) == (True, "0 6 20,23,26 * *")
 
 
 def test_a_triggered_run_publishes_and_leaves_an_artifact(first):
