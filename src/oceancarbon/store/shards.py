@@ -72,7 +72,9 @@ def encode_shard(maps: np.ndarray, leading: tuple[int, ...] = (12,)) -> bytes:
     return bytes(files[name].to_bytes())
 
 
-def decode_shard(shard: bytes, map_shape: tuple[int, ...], dtype: Any, leading: tuple[int, ...]) -> np.ndarray:
+def decode_shard(
+    shard: bytes, map_shape: tuple[int, ...], dtype: Any, leading: tuple[int, ...]
+) -> np.ndarray:
     """The maps that `encode_shard` was given, padded to `leading`."""
     files: dict[str, Any] = {}
     array, name = _one_shard(files, map_shape, dtype, leading)
@@ -80,9 +82,7 @@ def decode_shard(shard: bytes, map_shape: tuple[int, ...], dtype: Any, leading: 
     return np.asarray(array[:])[..., : map_shape[0], : map_shape[1]]
 
 
-def write_frame(
-    store: Store, path: str, frame: xr.Dataset, sharded: Iterable[tuple[Any, ...]]
-) -> None:
+def write_frame(store: Store, path: str, frame: xr.Dataset, sharded: Iterable[tuple[Any, ...]]) -> None:
     """Write `frame`, and declare the `sharded` arrays (the fields of `Sharded`), whose shards are in place.
 
     The consolidated metadata come last: until then the group does not open.
