@@ -201,20 +201,15 @@ def _compare(
         return PyCO2SYS.sys(estimate("alkalinity"), estimate("dic"), 1, 2, opt_k_carbonic=10, **state)
 
     with threadpool_limits(1):
-        ours = min(
-            (measured(lambda: mapper.fields(water, YEAR)) for _ in range(3)),
-            key=lambda own: own[1].core_seconds,
+        ours, theirs = (
+            min((measured(work) for _ in range(2)), key=lambda own: own[1].core_seconds)
+            for work in (lambda: mapper.fields(water, YEAR), peer)
         )
-        theirs = measured(peer)
     np.testing.assert_allclose(ours[0]["pco2"], theirs[0]["pCO2"], rtol=1e-3)
     np.testing.assert_allclose(ours[0]["omega_aragonite"], theirs[0]["saturation_aragonite"], rtol=1e-3)
-    per_cell = (1e6 * own[1].core_seconds / len(water["depth"]) for own in (ours, theirs))
-    report_ratio(
-        f"{case} and the chemistry, beside NumPy with PyCO2SYS {PyCO2SYS.__version__}",
-        *per_cell,
-        target=10,
-        unit="µs a cell",
-    )  # type: ignore[misc]
+    our_cost, their_cost = (1e6 * own[1].core_seconds / len(water["depth"]) for own in (ours, theirs))
+    case += f" and the chemistry, beside NumPy with PyCO2SYS {PyCO2SYS.__version__}"
+    report_ratio(case, our_cost, their_cost, target=10, unit="µs a cell")
 
 
 def mapping(resolution: float = 1.0) -> None:

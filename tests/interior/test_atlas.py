@@ -87,6 +87,16 @@ def test_a_missing_or_repeated_month_is_named(woa13, tmp_path):
         layers_of(files[0], renamed, names=["oxygen"])
 
 
+def test_months_without_their_annual_mean_do_not_pass_for_the_whole_ocean(woa13, tmp_path):
+    with pytest.raises(InputError, match=r"temperature has only months, which end at 1500 m; .* t00"):
+        layers_of(*sorted(woa13.glob("*_t??_*"))[1:], names=["temperature"])
+    upper = dataset(levels=LEVELS[:57:4], names=["temperature"])
+    with pytest.raises(
+        InputError, match=r"temperature \(upper.nc\) ends at 1500 m, and its salinity at 5000 m"
+    ):
+        reconciled(saved(tmp_path, upper=upper, rest=dataset().drop_vars("temperature")))
+
+
 def test_order_of_axes_and_range_of_longitude_do_not_matter(tmp_path):
     plain = dataset()
     odd = plain.assign_coords(lon=plain["lon"] % 360, depth=("depth", -100 * FEW, {"units": "cm"}))

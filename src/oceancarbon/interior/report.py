@@ -7,6 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from oceancarbon.interior.comparisons import Comparison
+from oceancarbon.interior.config import ClimatologyConfig, Ensemble
 from oceancarbon.interior.figures import section
 from oceancarbon.interior.report_comparisons import climatologies_section, stations_section
 from oceancarbon.interior.validation import DEPTH_RANGES
@@ -42,7 +43,7 @@ def interior_report(
     config, year = version.maps.config, version.shown_year
     land = product["dic_annual_mean"].isel(depth=0).isnull()
     sections = [
-        _skill_section(metrics["withheld"], config.folds),
+        _skill_section(metrics["withheld"], config),
         *([_search_section(metrics["search"])] if metrics["search"] else []),
         _maps_section(product, land, year),
         *([stations_section(compared["stations"], year)] if config.stations else []),
@@ -96,15 +97,18 @@ def _rmse_by_place(found: dict[str, Any]) -> pd.DataFrame:
     )
 
 
-def _skill_section(withheld: dict[str, Any], folds: int) -> Section:
+def _skill_section(withheld: dict[str, Any], config: ClimatologyConfig) -> Section:
     overall = {
         (label, rows): withheld[target][key]
         for target, label in _NAMES.items()
         for key, rows in _SETS.items()
         if key in withheld[target]
     }
+    unseen = "models that never saw it"
+    if config.anthropogenic == "bundled" and isinstance(config.method, Ensemble):
+        unseen += ", but for the bundled anthropogenic carbon, which was fitted to GLODAP's cruises"
     blocks: Blocks = [
-        f"Cruises were dealt into {folds} folds, and each was estimated by models that never saw it. No outlier is "
+        f"Cruises were dealt into {config.folds} folds, and each was estimated by {unseen}. No outlier is "
         "dropped from a score. A bias is the estimate less the measurement.",
         Table(_score_table(overall, "Variable", "Withheld bottles"), "In µmol/kg."),
         Table(_rmse_by_place(withheld["dic"]), "RMSE of DIC in µmol/kg, with every input measured.", 1),
@@ -214,10 +218,10 @@ def _inputs_section(metrics: dict[str, Any]) -> Section:
                 f"scored but not fitted: {_listed(counts['out_of_range'])}.",
                 *counts["remarks"],
             ]
+        elif spreads := ", ".join(counts["spreads_given"]):
+            blocks.append(f"The limits on the spread within a cell were applied to {spreads}.")
         else:
-            blocks.append(
-                f"The source gives the spread within a cell of: {', '.join(counts['spreads_given']) or 'nothing'}."
-            )
+            blocks.append("The source gives no spread within a cell, so none was limited.")
     atlas = [
         {
             "Input": name,

@@ -88,6 +88,11 @@ def survey(name: str, files: Files) -> dict[int, Layer]:
         raise InputError(
             f"The atlas's {name} lacks month {', '.join(lacking)}; give all twelve months, or none."
         )
+    if ANNUAL not in layers and _WOA_NAME.match(layers[1].path.name):
+        raise InputError(
+            f"The atlas's {name} has only months, which end at {layers[1].axes.depth[-1]:g} m; add the annual "
+            f"file, {_WOA_LETTERS[name]}00."
+        )
     return layers
 
 

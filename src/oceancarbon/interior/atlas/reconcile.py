@@ -23,6 +23,7 @@ Layers = Mapping[str, Mapping[int, Layer]]
 
 _IN_ORDER = ("salinity", "temperature", *INPUTS[2:])  # Each conversion needs those before it.
 _LEAST_MONTHLY_SHARE = 0.5
+_LEAST_DEPTH_SHARE = 0.75  # Grids that reach the floor differ by less in their last level.
 
 
 def litre_mass(water: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -35,6 +36,13 @@ def litre_mass(water: Mapping[str, np.ndarray]) -> np.ndarray:
 def wet_cells(layers: Layers) -> Cells:
     """Where temperature or salinity has a value, and all the water above: a gap must not pass for land."""
     temperature, salinity = (layers[name][min(layers[name])] for name in ("temperature", "salinity"))
+    reach = {name: own[min(own)].axes.depth[-1] for name, own in layers.items()}
+    deepest = max(reach, key=reach.__getitem__)
+    if reach["temperature"] < _LEAST_DEPTH_SHARE * reach[deepest]:
+        raise InputError(
+            f"The atlas's temperature ({temperature.path.name}) ends at {reach['temperature']:g} m, and its "
+            f"{deepest} at {reach[deepest]:g} m; add an annual mean of temperature that reaches the floor."
+        )
     wet = np.isfinite(temperature.read().values)
     if salinity.axes.begins(temperature.axes):
         wet[: salinity.axes.shape[0]] |= np.isfinite(salinity.read().values)

@@ -57,7 +57,7 @@ def rows_piece(config: ClimatologyConfig, staged: Mapping[str, Staged], atlas: S
     sources = [source for source in (config.bottles, config.surface) if source]
     key = [
         [(staged[source.key].sha256, source.model_dump(exclude={"source", "url"})) for source in sources],
-        [(station.lat, station.lon) for station in config.stations.values()],
+        sorted((station.lat, station.lon) for station in config.stations.values()),
         [atlas.folder, config.folds, config.seed, code_version("interior/models", "readers")],
     ]
     return Piece.keyed("interior-rows", key, work)
