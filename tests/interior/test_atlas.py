@@ -7,6 +7,7 @@ import xarray as xr
 from oceancarbon.errors import InputError
 from oceancarbon.estimation.predictors import potential_temperature, pressure_from_depth
 from oceancarbon.interior.atlas import reconcile
+from oceancarbon.interior.atlas.brackish import without_brackish_seas
 from oceancarbon.interior.atlas.files import survey
 from oceancarbon.interior.atlas.grid import Axes, Cells, Cube
 from oceancarbon.interior.config import INPUTS
@@ -219,3 +220,15 @@ def test_real_woa13_nitrate_is_reconciled_with_another_grid(reference_data):
     assert np.median(other[own > 20] / own[own > 20]) == pytest.approx(
         1, abs=0.01
     )  # Per litre would be 1.027.
+
+
+def test_brackish_enclosed_seas_are_left_out_but_not_a_fresh_shelf_or_a_salty_neighbour():
+    axes = Axes(np.array([0.0, 50]), np.array([43.5, 58.5, 73.5]), np.array([20.5, 28.5, 35.5]))
+    cells = Cells(axes, np.ones(axes.shape, bool))
+    salinity = np.full(axes.shape, 35, np.float32)
+    salinity[0, 0, 2], salinity[0, 1, 0], salinity[0, 2, 1] = 18, 7, 20
+
+    kept, water, seas = without_brackish_seas(cells, {"salinity": salinity[cells.wet]})
+    assert seas == ["Baltic Sea", "Black Sea"]
+    salinity[:, 0, 2] = salinity[:, 1, 0] = np.nan
+    np.testing.assert_array_equal(kept.spread(water["salinity"]), salinity)

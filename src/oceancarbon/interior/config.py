@@ -128,6 +128,7 @@ class ClimatologyConfig(Settings):
     )
     monthly_depth: float = Field(1500.0, ge=0, description="Deeper levels are annual means; in m.")
     max_filled: float = Field(0.05, ge=0, le=1, description="The share of cells that an input may lack.")
+    brackish_seas: bool = Field(False, description="Map the Baltic, Black and Caspian Seas too.")
     seasons: Literal["trusted", "everywhere"] = "trusted"
     years: tuple[Year, ...] = Field((1995,), min_length=1)
     method: Method = Ensemble()

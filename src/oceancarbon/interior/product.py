@@ -62,6 +62,11 @@ class Version:
             sentences.append("Poleward of 45° the seasonal cycle of pCO2 may therefore be reversed.")
         return " ".join(sentences)
 
+    def coverage(self) -> str:
+        if seas := self.maps.atlas.left_out:
+            return f"These brackish seas are left out, also from the inventory: {', '.join(seas)}."
+        return "Every wet cell of the atlas is mapped."
+
     def fill(self, store: Store, version: str) -> Findings:
         # Only this piece needs matplotlib, which loads slowly.
         from oceancarbon.interior.report import interior_report
@@ -179,6 +184,7 @@ class Version:
             "history": "Mapped from the atlas that manifest.json lists",
             "references": "; ".join(self.credits) or "see manifest.json",
             "comment": "The water is the same in every year. Only the carbon that it has gained differs.",
+            "coverage": self.coverage(),
             "varies_by_month": self.seasons(),
             "carbonic_acid_constants": config.constants,
             "simulated": str(self.simulated).lower(),

@@ -50,7 +50,7 @@ def interior_report(
         climatologies_section(compared, metrics, config.comparisons, year),
         _inputs_section(metrics),
     ]
-    summary = version.seasons()
+    summary = f"{version.coverage()} {version.seasons()}"
     if version.years_beyond:
         first, last = metrics["rows"]["bottles"]["years"]
         beyond = ", ".join(map(str, version.years_beyond))

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from oceancarbon.interior.atlas import reconcile
+from oceancarbon.interior.atlas.brackish import without_brackish_seas
 from oceancarbon.interior.atlas.files import MONTHS, Files, find_layers, survey
 from oceancarbon.interior.atlas.grid import Axes, Cells
 from oceancarbon.interior.atlas.reconcile import Water
@@ -32,6 +33,8 @@ class StoredAtlas:
     levels: dict[str, int]
     """For each input that was read, the levels that vary by month."""
     inputs: dict[str, dict[str, Any]]
+    left_out: list[str]
+    """The brackish seas that count as land."""
 
     @property
     def monthly_levels(self) -> int:
@@ -84,6 +87,9 @@ def annual_piece(config: ClimatologyConfig, staged: Mapping[str, Staged]) -> Pie
             layers = {name: survey(name, own) for name, own in files.items()}
             cells = reconcile.wet_cells(layers)
             water = reconcile.annual_water(layers, cells, config.max_filled)
+        left_out: list[str] = []
+        if not config.brackish_seas:
+            cells, water, left_out = without_brackish_seas(cells, water)
         levels = reconcile.monthly_levels(layers, cells, config.monthly_depth)
         write_arrays(store, f"{folder}/grid.npz", vars(cells.axes) | {"wet": cells.wet})
         write_arrays(store, f"{folder}/unfiltered.npz", {"oxygen": water["oxygen"]})
@@ -94,13 +100,19 @@ def annual_piece(config: ClimatologyConfig, staged: Mapping[str, Staged]) -> Pie
             | {"filled": int(np.count_nonzero(water["filled"] & 1 << INPUTS.index(name)))}
             for name, own in layers.items()
         }
-        return {"shape": list(cells.axes.shape), "cells": len(cells), "levels": levels, "inputs": inputs}
+        return {
+            "shape": list(cells.axes.shape),
+            "cells": len(cells),
+            "levels": levels,
+            "inputs": inputs,
+            "left_out": left_out,
+        }
 
     read = {
         name: [(staged[source.key].sha256, source.variable, source.units) for source in sources]
         for name, sources in config.atlas_sources().items()
     }
-    settings = config.max_filled, config.monthly_depth, config.oxygen_filter
+    settings = config.max_filled, config.monthly_depth, config.oxygen_filter, config.brackish_seas
     return Piece.keyed("interior-atlas", [read, settings, code_version("interior/atlas", "readers")], work)
 
 
