@@ -1,6 +1,7 @@
 """The interior job, with its pieces run in this process."""
 
 import yaml
+from threadpoolctl import threadpool_limits
 
 from oceancarbon.interior import stages
 from oceancarbon.interior.config import ClimatologyConfig
@@ -25,7 +26,8 @@ class Job:
         waiting = [piece for piece in pieces if piece.finished(self.store) is None]
         self.computed[name] = len(waiting)
         for piece in waiting:
-            piece.run(self.store)
+            with threadpool_limits(1):  # As on a worker: more threads would sum in another order.
+                piece.run(self.store)
         return [piece.finished(self.store) for piece in pieces]
 
     def inputs(self):
