@@ -16,13 +16,13 @@ from oceancarbon.estimation.fields import REFERENCE_YEAR
 from oceancarbon.estimation.loading import load_parameters
 from oceancarbon.estimation.regions import in_atlantic
 from oceancarbon.interior.atlas.files import ANNUAL, MONTHS, Layer, find_layers
-from oceancarbon.interior.atlas.grid import Axes, Cells, Cube, on_sphere
+from oceancarbon.interior.atlas.grid import Axes, Cells, Cube
 from oceancarbon.interior.atlas.reconcile import litre_mass
 from oceancarbon.interior.atlas.stored import StoredAtlas
 from oceancarbon.interior.config import AnthropogenicSource, ClimatologyConfig, SurfacePco2
 from oceancarbon.readers.grids import open_field
 from oceancarbon.readers.headings import stem
-from oceancarbon.readers.regrid import EARTH_RADIUS_M
+from oceancarbon.readers.sphere import EARTH_RADIUS_M, unit_vectors
 from oceancarbon.stations.samples import read_samples
 from oceancarbon.store.formats import read_arrays, read_parquet, write_arrays, write_parquet
 from oceancarbon.store.location import Store
@@ -67,7 +67,7 @@ class References:
             conditions = [lat > 66, lat < -44, in_atlantic(lon, lat)]
             return np.select(conditions, ["Arctic", "Southern", "Atlantic"], "Indo-Pacific")
         regions = read_arrays(store, f"{self.folder}/regions.npz")
-        return regions["names"][KDTree(regions["points"]).query(on_sphere(lat, lon))[1]]
+        return regions["names"][KDTree(regions["points"]).query(unit_vectors(lat, lon))[1]]
 
 
 def references_piece(config: ClimatologyConfig, staged: Mapping[str, Staged], atlas: StoredAtlas) -> Piece:
@@ -165,7 +165,7 @@ def _station(name: str, station: Station, files: list[Path], cells: Cells) -> pd
     top, place = cells.upper(2), {"lat": np.array([station.lat]), "lon": np.array([station.lon])}
     if np.isnan(top.cube(np.ones(len(top), np.float32)).at(top.axes.depth[:1], **place)[0]):
         wet = cells.positions(slice(1))
-        distance, nearest = KDTree(on_sphere(wet["lat"], wet["lon"])).query(on_sphere(**place)[0])
+        distance, nearest = KDTree(unit_vectors(wet["lat"], wet["lon"])).query(unit_vectors(**place)[0])
         if distance * EARTH_RADIUS_M > _STATION_REACH_M:
             raise InputError(
                 f"The station {name} lies outside the atlas's ocean; check its position, with longitude positive east."
@@ -183,6 +183,6 @@ def _regions(source: RegionSource, file: Path) -> dict[str, np.ndarray]:
     if not named.any():
         raise InputError(f"{source.name} holds none of the codes {list(source.names)}; correct `names`.")
     return {
-        "points": on_sphere(lat[named], lon[named]),
+        "points": unit_vectors(lat[named], lon[named]),
         "names": np.array([source.names[int(code)] for code in codes[named]]),
     }

@@ -9,10 +9,10 @@ from oceancarbon.learning.folds import folds_by_year
 from oceancarbon.osse.platforms.sampling import Samples
 from oceancarbon.osse.timescales import means_by
 from oceancarbon.osse.truth.layout import Truth
+from oceancarbon.readers.sphere import unit_vectors
 from oceancarbon.seawater.gas import fugacity_factor
 from oceancarbon.surface.drivers import LOGARITHMIC, DriverFields, DriverYear
 from oceancarbon.surface.features import Features
-from oceancarbon.surface.geography import unit_vectors
 from oceancarbon.surface.method import Method, Rows, Sample, take
 
 _DRIVERS = ("sst", "sss", "mld", "chl", "xco2", "wind_moment2", "slp", "ice")

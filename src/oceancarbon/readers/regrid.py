@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from oceancarbon.errors import InputError
+from oceancarbon.readers.sphere import EARTH_RADIUS_M
 
-EARTH_RADIUS_M = 6_371_000.0
 _COLUMNS_AT_ONCE = 1440
 
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from oceancarbon.errors import InputError
+from oceancarbon.readers.sphere import cell_edges, wrap_longitude
 from oceancarbon.reports.canvas import INK, axis_label, canvas, finish
 from oceancarbon.reports.page import Figure
 
@@ -89,25 +90,18 @@ def equal_earth(lon: ArrayLike, lat: ArrayLike) -> tuple[np.ndarray, np.ndarray]
 
 def _west_to_east(field: xr.DataArray) -> xr.DataArray:
     return (
-        field.assign_coords(lon=(field["lon"] + 180) % 360 - 180)
-        .sortby(["lat", "lon"])
-        .transpose("lat", "lon")
+        field.assign_coords(lon=wrap_longitude(field["lon"])).sortby(["lat", "lon"]).transpose("lat", "lon")
     )
 
 
 def _corners(lon: np.ndarray, lat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return equal_earth(*np.meshgrid(_edges(lon, 180), _edges(lat, 90)))
+    return equal_earth(*np.meshgrid(cell_edges(lon).clip(-180, 180), cell_edges(lat).clip(-90, 90)))
 
 
 def _draw_land(axes: Axes, lon: np.ndarray, lat: np.ndarray, is_land: np.ndarray) -> None:
     axes.pcolormesh(*_corners(lon, lat), np.where(is_land, 1, np.nan), cmap=ListedColormap([_LAND]))
     if is_land.any() and not is_land.all():
         axes.contour(*equal_earth(*np.meshgrid(lon, lat)), is_land, [0.5], colors=INK, linewidths=0.4)
-
-
-def _edges(centres: np.ndarray, limit: float) -> np.ndarray:
-    padded = np.pad(centres, 1, mode="reflect", reflect_type="odd")
-    return np.clip((padded[:-1] + padded[1:]) / 2, -limit, limit)
 
 
 def _default_limits(known: np.ndarray, symmetric: bool) -> tuple[float, float]:

@@ -8,6 +8,7 @@ from matplotlib.path import Path
 from scipy import ndimage
 
 from oceancarbon.readers.regrid import Grid
+from oceancarbon.readers.sphere import wrap_longitude
 
 REGIONS = ("land", "Atlantic", "Pacific", "Indian", "Arctic", "Southern")
 LAND, ATLANTIC, PACIFIC, INDIAN, ARCTIC, SOUTHERN = range(len(REGIONS))
@@ -86,11 +87,7 @@ class Places:
 
     def patch(self, lat: float, lon: float, lat_width: float, lon_width: float) -> np.ndarray:
         """As `belt`, and falling off in longitude too."""
-        return self.belt(lat, lat_width) * np.exp(-((wrap(self.lon - lon) / lon_width) ** 2))
-
-
-def wrap(lon: np.ndarray) -> np.ndarray:
-    return (lon + 180) % 360 - 180
+        return self.belt(lat, lat_width) * np.exp(-((wrap_longitude(self.lon - lon) / lon_width) ** 2))
 
 
 def corners(chain: str) -> np.ndarray:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oceancarbon.simulation.continents import corners, wrap
+from oceancarbon.readers.sphere import wrap_longitude
+from oceancarbon.simulation.continents import corners
 
 _SAMPLES_PER_DEGREE = 3
 _DEGREES_PER_DAY = 7
@@ -55,7 +56,7 @@ def sail(rng: np.random.Generator, year: int, month: int, days: int) -> np.ndarr
         lon, lat = (np.interp(sampled, along, coordinate) for coordinate in waypoints.T)
         duration = min(along[-1] / _DEGREES_PER_DAY, days - 1)
         day = rng.uniform(0, days - duration) + duration * sampled / along[-1]
-        tracks.append(np.array([day, np.clip(lat, -89.9, 89.9), wrap(lon)]))
+        tracks.append(np.array([day, np.clip(lat, -89.9, 89.9), wrap_longitude(lon)]))
     return np.hstack(tracks)
 
 

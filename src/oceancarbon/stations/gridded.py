@@ -9,6 +9,7 @@ import pandas as pd
 
 from oceancarbon.errors import InputError
 from oceancarbon.readers.grids import Field, open_field
+from oceancarbon.readers.sphere import wrap_longitude
 from oceancarbon.stations.samples import AT_THE_SURFACE
 from oceancarbon.surface.config import DriverSource
 
@@ -49,7 +50,7 @@ def _in_months(values: np.ndarray, months: np.ndarray | None) -> pd.Series:
 
 def _near(field: Field, lat: float, lon: float) -> np.ndarray:
     """Each step's mean of the wet cells around the position, weighted steeply towards the nearest."""
-    offsets, chosen = {"lat": field.lat - lat, "lon": (field.lon - lon + 180) % 360 - 180}, {}
+    offsets, chosen = {"lat": field.lat - lat, "lon": wrap_longitude(field.lon - lon)}, {}
     for axis, offset in offsets.items():
         chosen[axis] = np.sort(np.argsort(np.abs(offset))[:_WINDOW])
         offsets[axis] = offset[chosen[axis]] if len(offset) > 1 else np.zeros(1)

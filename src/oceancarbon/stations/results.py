@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from oceancarbon.readers.sphere import wrap_longitude
 from oceancarbon.stations.assessment import LEAVE_ONE_OUT
 from oceancarbon.stations.effects import EFFECTS, analysis_of_variance
 from oceancarbon.stations.pieces import Study, load_record
@@ -27,7 +28,7 @@ class StationResults:
     def load(cls, store: Store, study: Study, name: str, years: list[int]) -> "StationResults":
         folder, station = study.experiments_piece(name).folder, study.config.stations[name]
         table = load_record(store, study.record_piece(name).folder).table
-        place = {"station": name, "lat": station.lat, "lon": (station.lon + 180) % 360 - 180}
+        place = {"station": name, "lat": station.lat, "lon": wrap_longitude(station.lon)}
         return cls(
             table.join(read_parquet(store, f"{folder}/filled.parquet")),
             read_parquet(store, f"{folder}/validation.parquet").assign(**place),

@@ -23,13 +23,14 @@ def digest(*parts: object) -> str:
 
 
 @cache
-def code_version(*packages: str) -> str:
-    """The release, and a digest of the source of the named subpackages (by default of the whole library).
+def code_version(*parts: str) -> str:
+    """The release, and a digest of the source of the named subpackages or .py files (by default, of all).
 
     A checkout changes without a new release, and must not reuse what older code computed.
     """
     root = Path(oceancarbon.__file__).parent
-    files = sorted(file for package in packages or (".",) for file in (root / package).rglob("*.py"))
+    paths = [root / part for part in parts or (".",)]
+    files = sorted(file for path in paths for file in ([path] if path.suffix else path.rglob("*.py")))
     return f"{oceancarbon.__version__}+{digest([file.read_text('utf-8') for file in files])[:12]}"
 
 

@@ -8,19 +8,13 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from oceancarbon.errors import InputError
-from oceancarbon.readers.regrid import EARTH_RADIUS_M, Grid
+from oceancarbon.readers.regrid import Grid
+from oceancarbon.readers.sphere import unit_vectors
 from oceancarbon.store.formats import read_arrays, write_arrays
 from oceancarbon.store.location import Store
 
-EARTH_RADIUS_KM = EARTH_RADIUS_M / 1000
 SHELF_DEPTH_M = 200
 _FILL_NEIGHBOURS = 4
-
-
-def unit_vectors(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
-    """Positions on the unit sphere, as (positions, 3)."""
-    lat, lon = np.radians(lat), np.radians(lon)
-    return np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
 
 
 @dataclass(frozen=True, eq=False)

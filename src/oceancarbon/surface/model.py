@@ -66,7 +66,7 @@ class ModelRecord:
 def model_basis(config: SurfaceConfig, inputs: Inputs) -> str:
     """All that decides a model, but for the values of the monthly series, which grow and are revised."""
     return digest(
-        code_version("surface", "learning", "seawater", "store"),
+        code_version("surface", "learning", "readers/sphere.py", "seawater", "store"),
         config.model_dump(include={"first_year", "resolution", "model", "flux"}),
         config.regions and config.regions.names,
         list(config.observations.own_drivers),

@@ -9,9 +9,9 @@ from oceancarbon.osse.platforms.presets import PAPER_PLATFORMS as PAPER
 from oceancarbon.osse.platforms.presets import PAPER_SCENARIOS
 from oceancarbon.osse.platforms.sampling import Samples, observe, paths
 from oceancarbon.osse.platforms.settings import Float, Mooring, Saildrone, Ship
-from oceancarbon.osse.truth.cells import unit_vectors
 from oceancarbon.osse.truth.settings import RegionalTruth
 from oceancarbon.osse.truth.source import open_truth
+from oceancarbon.readers.sphere import unit_vectors
 
 BUOY = Mooring(lat=-45, lon=0, spacing=0)
 

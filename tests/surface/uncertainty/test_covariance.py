@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from oceancarbon.readers.regrid import Grid
-from oceancarbon.surface.geography import unit_vectors
+from oceancarbon.readers.sphere import unit_vectors
 from oceancarbon.surface.uncertainty.covariance import LENGTHS_KM, MEMORIES_MONTHS, ErrorCovariance
 
 

@@ -17,6 +17,7 @@ from oceancarbon.estimation.fields import Grid, Regressions
 from oceancarbon.estimation.predictors import density, derive
 from oceancarbon.estimation.regions import in_atlantic
 from oceancarbon.estimation.training.bottles import FEWEST_ROWS
+from oceancarbon.readers.sphere import unit_vectors
 
 _DEPTHS = [
     0,
@@ -86,8 +87,7 @@ def _nodes_near(place: np.ndarray) -> np.ndarray:
 
 
 def _on_sphere(place: np.ndarray) -> np.ndarray:
-    lon, lat = np.radians(place[:, :2].T)
-    return np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+    return unit_vectors(lat=place[:, 1], lon=place[:, 0])
 
 
 def fit_nodes(nodes: np.ndarray, place: np.ndarray, terms: np.ndarray, noise: np.ndarray) -> np.ndarray:

@@ -16,6 +16,7 @@ from oceancarbon.readers.files import naming
 from oceancarbon.readers.grids import axis_role, open_whole, read_steps, without_fill_values
 from oceancarbon.readers.headings import is_potential
 from oceancarbon.readers.names import canonical_name
+from oceancarbon.readers.sphere import wrap_longitude
 from oceancarbon.readers.units import PLAUSIBLE, UNITS, convert, is_per_volume, unit_in
 from oceancarbon.surface.config import GriddedSource
 
@@ -180,7 +181,7 @@ def _axes(data: xr.DataArray, roles: dict[str | None, str]) -> tuple[Axes, dict[
         if role == "depth":
             values = np.abs(convert(values, unit_in(axis.attrs) or "m", "depth"))
         if role == "lon":
-            values = (values.round(5) + 180) % 360 - 180
+            values = wrap_longitude(values.round(5))
         distinct, order[roles[role]] = np.unique(values, return_index=True)
         low, high = PLAUSIBLE[role]
         if len(distinct) < 2 or not low <= distinct[0] <= distinct[-1] <= high:

@@ -7,29 +7,17 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from oceancarbon.readers.regrid import EARTH_RADIUS_M
+from oceancarbon.readers.sphere import EARTH_RADIUS_M, cell_edges, unit_vectors
 
 _SAME_WITHIN = 1e-3  # degrees or metres; coordinates are often stored as float32
 _SURFACE_LAYER_M = 50
-
-
-def edges(centres: np.ndarray) -> np.ndarray:
-    """Half way between neighbours, and as far beyond each end."""
-    padded = np.pad(centres, 1, mode="reflect", reflect_type="odd")
-    return (padded[:-1] + padded[1:]) / 2
-
-
-def on_sphere(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
-    """Unit vectors, as (points, 3)."""
-    north, east = np.radians(lat), np.radians(lon)
-    return np.column_stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])
 
 
 def fill_from_nearest(values: np.ndarray, lat: np.ndarray, lon: np.ndarray) -> None:
     """Give each NaN the value of the nearest point that has one, in place."""
     lacking = np.isnan(values)
     if lacking.any() and not lacking.all():
-        points = on_sphere(lat, lon)
+        points = unit_vectors(lat, lon)
         values[lacking] = values[~lacking][KDTree(points[~lacking]).query(points[lacking])[1]]
 
 
@@ -54,13 +42,13 @@ class Axes:
         """Each cell's two edges along an axis."""
         if name == "lon":
             order, east = self.eastward()
-            halves = np.abs(np.lib.stride_tricks.sliding_window_view(edges(east), 2) - east[:, None])
+            halves = np.abs(np.lib.stride_tricks.sliding_window_view(cell_edges(east), 2) - east[:, None])
             return self.lon[:, None] + halves[np.argsort(order)] * [-1, 1]
-        limits = edges(self.lat).clip(-90, 90) if name == "lat" else self.depth_edges()
+        limits = cell_edges(self.lat).clip(-90, 90) if name == "lat" else self.depth_edges()
         return np.column_stack([limits[:-1], limits[1:]])
 
     def depth_edges(self) -> np.ndarray:
-        limits = edges(self.depth).clip(0)
+        limits = cell_edges(self.depth).clip(0)
         limits[0] = 0 if self.depth[0] <= _SURFACE_LAYER_M else limits[0]
         return limits
 
@@ -86,10 +74,10 @@ class Cube:
             order, east = np.r_[order, order[0]], np.r_[east, east[0] + 360]
             lon_edges = east
         else:
-            lon_edges = edges(east)
+            lon_edges = cell_edges(east)
         searches = (
             (depth, self.axes.depth, self.axes.depth_edges()),
-            (lat, self.axes.lat, edges(self.axes.lat)),
+            (lat, self.axes.lat, cell_edges(self.axes.lat)),
             ((lon - lon_edges[0]) % 360 + lon_edges[0], east, lon_edges),
         )
         index = np.array([np.interp(x, axis, np.arange(len(axis))) for x, axis, _ in searches])

@@ -16,6 +16,7 @@ from oceancarbon.learning.folds import folds_by_year
 from oceancarbon.readers.files import format_of, naming, unpacked
 from oceancarbon.readers.headings import candidates, stem
 from oceancarbon.readers.raw import as_rows, from_dataset, open_dataset
+from oceancarbon.readers.sphere import wrap_longitude
 from oceancarbon.readers.tables import standard_table
 from oceancarbon.seawater.gas import fugacity_factor
 from oceancarbon.surface.config import Station
@@ -53,7 +54,7 @@ def read_surface(
     )
     near = pd.Series(False, sieve.table.index)
     for station in stations:
-        east = (sieve.table["lon"] - station.lon + 180) % 360 - 180
+        east = wrap_longitude(sieve.table["lon"] - station.lon)
         near |= np.maximum(east.abs(), (sieve.table["lat"] - station.lat).abs()) <= _STATION_DEGREES
     sieve.drop(near, "beside a station")
     sieve.table = sieve.table.join(from_atlas(sieve.table)[list(INPUTS[2:])])

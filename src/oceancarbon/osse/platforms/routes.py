@@ -6,9 +6,9 @@ import numpy as np
 
 from oceancarbon.osse.platforms.settings import Glider, Instrument, Mooring, Saildrone, Ship
 from oceancarbon.osse.truth.timeline import Timeline
-from oceancarbon.readers.regrid import EARTH_RADIUS_M
+from oceancarbon.readers.sphere import EARTH_RADIUS_KM
 
-KM_PER_DEGREE = np.radians(EARTH_RADIUS_M / 1000)
+KM_PER_DEGREE = np.radians(EARTH_RADIUS_KM)
 _KM_PER_DAY_AT_A_KNOT = 1.852 * 24
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from oceancarbon.readers.regrid import EARTH_RADIUS_M
+from oceancarbon.readers.sphere import EARTH_RADIUS_M, unit_vectors, wrap_longitude
 
 LAND, OUTSIDE, REPEATED = -1, -2, -3
 # In degrees. A line along the edge between two cells then keeps to one side of it.
@@ -38,7 +38,7 @@ class Cells:
     @cached_property
     def lon(self) -> np.ndarray:
         """From -180 to 180."""
-        return (self.map_lon[self.ocean] + 180) % 360 - 180
+        return wrap_longitude(self.map_lon[self.ocean])
 
     @cached_property
     def area(self) -> np.ndarray:
@@ -71,11 +71,6 @@ class Cells:
         return KDTree(centres, balanced_tree=False), self.map_number[placed], reach[placed]
 
 
-def unit_vectors(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
-    lat, lon = np.radians(lat), np.radians(lon)
-    return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
-
-
 def cell_sides(lat: np.ndarray, lon: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The step from one row to the next and from one column to the next, as vectors on the unit sphere."""
     centres, sides = unit_vectors(lat, lon), []
@@ -95,5 +90,5 @@ def area_from_centres(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
 
 def place(lat: float, lon: float) -> str:
     """For messages."""
-    lon = (lon + 180) % 360 - 180
+    lon = wrap_longitude(lon)
     return f"{abs(lat):.2f}°{'S' if lat < 0 else 'N'} {abs(lon):.2f}°{'W' if lon < 0 else 'E'}"

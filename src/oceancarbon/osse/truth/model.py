@@ -11,13 +11,14 @@ from scipy.spatial import KDTree
 
 from oceancarbon.errors import InputError
 from oceancarbon.osse.truth import model_names
-from oceancarbon.osse.truth.cells import Cells, cell_sides, place, unit_vectors
+from oceancarbon.osse.truth.cells import Cells, cell_sides, place
 from oceancarbon.osse.truth.layout import Layout, zoning
 from oceancarbon.osse.truth.model_files import Output
 from oceancarbon.osse.truth.model_variable import Files, Stored, without_fill_values
 from oceancarbon.osse.truth.settings import ModelTruth
 from oceancarbon.osse.truth.timeline import Timeline
 from oceancarbon.osse.truth.window import Window
+from oceancarbon.readers.sphere import unit_vectors
 from oceancarbon.seawater.gas import fugacity_factor
 from oceancarbon.store.location import Store
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from oceancarbon.errors import InputError
-from oceancarbon.osse.truth.cells import LAND, OUTSIDE, REPEATED, Cells, area_from_centres, unit_vectors
+from oceancarbon.osse.truth.cells import LAND, OUTSIDE, REPEATED, Cells, area_from_centres
 from oceancarbon.osse.truth.settings import Box
-from oceancarbon.readers.regrid import EARTH_RADIUS_M
+from oceancarbon.readers.sphere import EARTH_RADIUS_M, cell_edges, unit_vectors
 
 _EVERYWHERE = Box()
 
@@ -35,8 +35,8 @@ class Window:
             east_of, columns = (np.roll(axis, -gaps.argmax()) for axis in (east_of, columns))
         lon, columns = region.west + np.unwrap(east_of, period=360)[::thin], columns[::thin]
         _check_size(len(lat), len(lon))
-        bands = np.diff(np.sin(np.radians(np.clip(_edges(lat), -90, 90))))
-        widths = np.radians(np.diff(_edges(lon)))
+        bands = np.diff(np.sin(np.radians(np.clip(cell_edges(lat), -90, 90))))
+        widths = np.radians(np.diff(cell_edges(lon)))
 
         in_rows = (lat >= region.south) & (lat <= region.north)
         in_columns = (lon - region.west) % 360 <= region.width
@@ -76,11 +76,6 @@ class Window:
         number = np.where(self.inside, np.where(wet, REPEATED, LAND), OUTSIDE)
         number.flat[np.sort(candidates[first])] = np.arange(len(first))
         return Cells(self.lat, self.lon, self.area if area is None else area, number)
-
-
-def _edges(centres: np.ndarray) -> np.ndarray:
-    extended = np.r_[2 * centres[0] - centres[1], centres, 2 * centres[-1] - centres[-2]]
-    return (extended[:-1] + extended[1:]) / 2
 
 
 def _check_size(rows: int, columns: int) -> None:

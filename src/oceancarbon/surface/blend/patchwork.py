@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from oceancarbon.learning.committee import Committee
 from oceancarbon.learning.network import BLOCK_ROWS, Trainee, committee_of, new_trainee
 from oceancarbon.learning.network_minibatch import fit_minibatch
-from oceancarbon.surface.geography import unit_vectors
+from oceancarbon.readers.sphere import unit_vectors
 from oceancarbon.surface.method import Rows, feature_names
 
 _BY_WATER, _BY_PLACE = ("sst", "sss", "mld", "z"), ("sst", "x", "y", "z")

@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 
 from oceancarbon.learning.boosting import BoostingSettings, fit_boosted_trees
 from oceancarbon.learning.trees import Forest
-from oceancarbon.surface.geography import EARTH_RADIUS_KM, unit_vectors
+from oceancarbon.readers.sphere import EARTH_RADIUS_KM, unit_vectors
 from oceancarbon.surface.method import Files, Rows, feature_names, matrix, take
 
 WIDTH_OF_95 = 1.96

@@ -9,7 +9,7 @@ from scipy import fft, sparse
 from scipy.optimize import nnls
 
 from oceancarbon.readers.regrid import Grid
-from oceancarbon.surface.geography import EARTH_RADIUS_KM, unit_vectors
+from oceancarbon.readers.sphere import EARTH_RADIUS_KM, unit_vectors
 from oceancarbon.surface.method import Rows, month_numbers, take
 
 LENGTHS_KM = np.array([250, 750, 2500, 10_000])

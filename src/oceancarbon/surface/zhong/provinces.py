@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from oceancarbon.readers.regrid import Grid
-from oceancarbon.surface.geography import unit_vectors
+from oceancarbon.readers.sphere import unit_vectors
 from oceancarbon.surface.method import Rows
 from oceancarbon.surface.zhong.networks import INNER_FOLDS
 
