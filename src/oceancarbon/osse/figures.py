@@ -10,7 +10,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from oceancarbon.osse.truth.cells import LAND, Cells
-from oceancarbon.reports.canvas import COLOURS, INK, axis_label, canvas, finish
+from oceancarbon.reports.canvas import COLOURS, INK, axis_label, canvas, degree_label, finish
 from oceancarbon.reports.page import Figure
 
 _RASTER_COLUMNS = 360
@@ -72,7 +72,9 @@ def panels(
             axes.tick_params(labelsize=8)
             for axis, sides in ((axes.xaxis, "WE"), (axes.yaxis, "SN")):
                 axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 3, 5, 6, 10]))
-                axis.set_major_formatter(FuncFormatter(lambda angle, _, sides=sides: _degrees(angle, sides)))
+                axis.set_major_formatter(
+                    FuncFormatter(lambda angle, _, sides=sides: degree_label(angle, sides))
+                )
         for unused in grid[len(fields) :]:
             unused.set_axis_off()
         bar: dict[str, Any] = {
@@ -91,8 +93,3 @@ def _raster(cells: Cells) -> tuple[np.ndarray, np.ndarray]:
     west_to_east = cells.lon if np.ptp(cells.lon) <= np.ptp(cells.lon % 360) + 10 else cells.lon % 360
     lon = np.linspace(west_to_east.min() - 0.01, west_to_east.max() + 0.01, _RASTER_COLUMNS)
     return np.linspace(cells.lat.min() - 0.01, cells.lat.max() + 0.01, _RASTER_COLUMNS // 2), lon
-
-
-def _degrees(angle: float, sides: str) -> str:
-    angle = (angle + 180) % 360 - 180
-    return f"{abs(angle):g}°{sides[int(angle > 0)] if angle % 180 else ''}"

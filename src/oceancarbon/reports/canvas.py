@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.rcsetup import cycler
 
 from oceancarbon.errors import InputError
+from oceancarbon.readers.sphere import wrap_longitude
 from oceancarbon.reports.page import Figure
 
 INK = "#1d2733"
@@ -57,3 +58,9 @@ def axis_label(label: str, units: str | None) -> str:
     units = re.sub(r"[A-Za-z_]+", lambda word: _SYMBOLS.get(word[0], word[0]), units)
     units = re.sub(r"(?<=[a-z])(?<!\de)-?\d\b", lambda power: power[0].translate(_SUPERSCRIPTS), units)
     return f"{label} ({units})"
+
+
+def degree_label(angle: float, sides: str) -> str:
+    """Such as 30°S, where `sides` is "SN" or "WE". 0° and 180° belong to neither side."""
+    angle = wrap_longitude(angle)
+    return f"{abs(angle):g}°{sides[int(angle > 0)] if angle % 180 else ''}"

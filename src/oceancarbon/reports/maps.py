@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from oceancarbon.errors import InputError
 from oceancarbon.readers.sphere import cell_edges, wrap_longitude
-from oceancarbon.reports.canvas import INK, axis_label, canvas, finish
+from oceancarbon.reports.canvas import INK, axis_label, canvas, degree_label, finish
 from oceancarbon.reports.page import Figure
 
 _LAND = "#c9c6bf"
@@ -136,5 +136,5 @@ def _draw_graticule(axes: Axes) -> None:
 
 
 def _degrees(axes: Axes, angle: int, sides: str, at: tuple, offset: tuple[float, float]) -> None:
-    text = f"{abs(angle)}°{sides[angle > 0] if angle else ''}"
+    text = degree_label(angle, sides)
     axes.annotate(text, at, offset, textcoords="offset points", ha="center", va="center", fontsize=8)
