@@ -17,12 +17,13 @@ from benchmarks.measure import COMMAND, report_limit, report_ratio
 from benchmarks.plain_osse import plain_rmse
 from oceancarbon.learning.folds import folds_by_group
 from oceancarbon.osse.config import OsseConfig
-from oceancarbon.osse.experiment import Experiment, run_here
+from oceancarbon.osse.experiment import Experiment
 from oceancarbon.osse.member import member_pieces
 from oceancarbon.osse.platforms.sampling import Samples, observe
 from oceancarbon.osse.reconstruction import DRIVERS, track_blocks
 from oceancarbon.osse.truth.source import open_truth
 from oceancarbon.store.location import Store
+from oceancarbon.store.pieces import run_here
 
 _THINNING = 101
 """A prime, so that the thinned cells differ from day to day."""

@@ -8,10 +8,11 @@ import xarray as xr
 from oceancarbon.osse.choice import choose
 from oceancarbon.osse.config import OsseConfig
 from oceancarbon.osse.ensemble import Ensemble
-from oceancarbon.osse.experiment import Experiment, run_here, stage_here
+from oceancarbon.osse.experiment import Experiment, stage_here
 from oceancarbon.osse.product import fill_version
 from oceancarbon.reports.version import Findings
 from oceancarbon.store.location import Store
+from oceancarbon.store.pieces import run_here
 from oceancarbon.store.products import Draft, open_product
 
 TINY = {

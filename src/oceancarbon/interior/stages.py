@@ -1,6 +1,6 @@
 """The stages of `oceancarbon climatology`. Each hands its pieces to `run`, which need not involve Ray."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,10 +12,8 @@ from oceancarbon.interior.models.training import Fits, Fold, Training, rows_piec
 from oceancarbon.interior.product import Version
 from oceancarbon.interior.references import References, references_piece
 from oceancarbon.interior.validation import calibrate, withhold
-from oceancarbon.store.pieces import Piece, Result, code_version
+from oceancarbon.store.pieces import Piece, RunPieces, code_version
 from oceancarbon.store.sources import Staged, provenance
-
-Run = Callable[[str, Sequence[Piece]], list[Result]]
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ class Validated:
     scores: dict[str, Any]
 
 
-def read_inputs(run: Run, config: ClimatologyConfig, staged: Mapping[str, Staged]) -> Inputs:
+def read_inputs(run: RunPieces, config: ClimatologyConfig, staged: Mapping[str, Staged]) -> Inputs:
     annual = annual_piece(config, staged)
     atlas = StoredAtlas(annual.folder, **run("Reconcile the atlas", [annual])[0])
     run("Reconcile its months", month_pieces(config, staged, atlas))
@@ -51,7 +49,7 @@ def read_inputs(run: Run, config: ClimatologyConfig, staged: Mapping[str, Staged
     )
 
 
-def fit_models(run: Run, training: Training, folds: Sequence[Fold] | None = None) -> Fitted:
+def fit_models(run: RunPieces, training: Training, folds: Sequence[Fold] | None = None) -> Fitted:
     """Alkalinity comes first, since each fold derives its surface DIC from its own."""
     groundwork = {fold: training.groundwork_piece(fold) for fold in folds or training.folds}
     run("Fit nutrients and anthropogenic carbon", list(groundwork.values()))
@@ -68,7 +66,7 @@ def fit_models(run: Run, training: Training, folds: Sequence[Fold] | None = None
     return Fitted(fits, search)
 
 
-def validate(run: Run, inputs: Inputs, fitted: Fitted) -> Validated:
+def validate(run: RunPieces, inputs: Inputs, fitted: Fitted) -> Validated:
     config, atlas, code = inputs.config, inputs.atlas, code_version("interior")
     withheld = [
         Piece.keyed(
@@ -91,7 +89,7 @@ def validate(run: Run, inputs: Inputs, fitted: Fitted) -> Validated:
     return Validated(calibration.folder, run("Calibrate uncertainty", [calibration])[0])
 
 
-def map_years(run: Run, inputs: Inputs, fitted: Fitted, validated: Validated) -> Version:
+def map_years(run: RunPieces, inputs: Inputs, fitted: Fitted, validated: Validated) -> Version:
     config = inputs.config
     maps = Maps(config, inputs.atlas, fitted.fits[None], validated.folder)
     counts = run("Map", maps.map_pieces())

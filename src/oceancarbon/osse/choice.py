@@ -10,7 +10,7 @@ from oceancarbon.errors import InputError
 from oceancarbon.osse.config import Choice
 from oceancarbon.osse.experiment import Experiment
 from oceancarbon.osse.member import member_pieces
-from oceancarbon.surface.method import RunPieces
+from oceancarbon.store.pieces import RunPieces
 
 Deployment = tuple[str, ...]
 """Candidates' names in order. Empty for the baseline alone."""

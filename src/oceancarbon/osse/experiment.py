@@ -1,6 +1,6 @@
 """An experiment whose inputs have been read and checked, in the form that travels to workers."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -16,9 +16,8 @@ from oceancarbon.osse.reconstruction import check_method
 from oceancarbon.osse.truth.source import TruthSource, open_truth
 from oceancarbon.store.formats import read_parquet, write_parquet
 from oceancarbon.store.location import Store
-from oceancarbon.store.pieces import Piece, Result, code_version, digest
+from oceancarbon.store.pieces import Piece, Result, RunPieces, code_version, digest
 from oceancarbon.store.sources import Source, Staged, provenance, stage_all
-from oceancarbon.surface.method import RunPieces
 
 
 def _code() -> str:
@@ -135,11 +134,6 @@ def _read(platform: Any, files: Staged, store: Store, folder: str) -> Result:
         positions = read_positions(platform, paths)
     write_parquet(store, f"{folder}/positions.parquet", positions)
     return {"rows": len(positions)}
-
-
-def run_here(store: Store, _: str, pieces: Iterable[Piece]) -> list[Result]:
-    """A stage in this process, with no Ray."""
-    return [piece.finished(store) or piece.run(store) for piece in pieces]
 
 
 def stage_here(store: Store, config: OsseConfig) -> dict[str, Staged]:

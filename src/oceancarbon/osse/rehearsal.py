@@ -14,11 +14,12 @@ from oceancarbon.errors import InputError
 from oceancarbon.osse.choice import most_sets_tried
 from oceancarbon.osse.config import OsseConfig, Scenario
 from oceancarbon.osse.ensemble import BATCH
-from oceancarbon.osse.experiment import Experiment, run_here, sources_of, stage_here
+from oceancarbon.osse.experiment import Experiment, sources_of, stage_here
 from oceancarbon.osse.member import member_pieces
 from oceancarbon.osse.truth.model_files import sources_in_place
 from oceancarbon.osse.truth.settings import ModelTruth
 from oceancarbon.store.location import Store
+from oceancarbon.store.pieces import run_here
 from oceancarbon.store.sources import locate
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -59,3 +59,12 @@ class Piece:
         result = self.work(store, self.folder)
         store.write_json(f"{self.folder}/done.json", result)
         return result
+
+
+RunPieces = Callable[[str, Sequence[Piece]], list[Result]]
+"""Runs the pieces of a named stage, wherever it likes, and gives their results in order."""
+
+
+def run_here(store: Store, _: str, pieces: Iterable[Piece]) -> list[Result]:
+    """A stage in this process, with no Ray. Bound to a store, it is a `RunPieces`."""
+    return [piece.finished(store) or piece.run(store) for piece in pieces]

@@ -14,8 +14,8 @@ from oceancarbon.errors import InputError
 from oceancarbon.settings import Settings, beside_config
 from oceancarbon.store.holdings import Staged
 from oceancarbon.store.location import Store, redact
-from oceancarbon.store.pieces import Piece, Result
-from oceancarbon.store.providers.delivery import Delivery, Run
+from oceancarbon.store.pieces import Piece, Result, RunPieces
+from oceancarbon.store.providers.delivery import Delivery
 from oceancarbon.store.providers.origins import Origin, Subset, WindMoments, packaged_catalog, read_catalog
 from oceancarbon.store.providers.periods import Since, Until
 
@@ -152,7 +152,7 @@ def provenance(sources: Collection[Staged]) -> dict[str, Any]:
     }
 
 
-def deliver(store: Store, origin: Origin, run: Run | None = None) -> Delivery:
+def deliver(store: Store, origin: Origin, run: RunPieces | None = None) -> Delivery:
     """Bring what is new or revised to the store. Without `run`, months are reduced in this process."""
     # Imported here, so that reading a configuration loads neither requests nor xarray.
     if not _is_reduced(origin):
@@ -181,7 +181,7 @@ def stage_all(
     sources: Iterable[Source],
     catalog: str | None,
     say: Callable[[str], object],
-    run: Run | None = None,
+    run: RunPieces | None = None,
     since: str | None = None,
 ) -> dict[str, Staged]:
     """By `Source.key`. `say` gets a line on each."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from oceancarbon.settings import Settings
 from oceancarbon.store.location import Store
-from oceancarbon.store.pieces import Piece, Result
+from oceancarbon.store.pieces import Result, RunPieces
 
 if TYPE_CHECKING:
     from oceancarbon.reports.page import Section
@@ -22,7 +22,6 @@ Rows = Mapping[str, np.ndarray]
 """Columns of equal length: `year`, `month` (1 to 12), `lat`, `lon`, `sst`, `xco2`, and any further features."""
 
 Files = dict[str, bytes]
-RunPieces = Callable[[str, Sequence[Piece]], list[Result]]
 
 PLACE_AND_DATE = ("year", "month", "lon")
 """Columns that locate a row, and are no features: they jump at the new year and at the date line."""

@@ -1,16 +1,14 @@
 """What came of asking a provider for a source."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from oceancarbon.errors import InputError, ServiceError
 from oceancarbon.store.holdings import Holding, Staged
-from oceancarbon.store.pieces import Piece, Result
 from oceancarbon.store.providers.origins import Origin
 from oceancarbon.store.providers.periods import last_ended_month, spans
 
-Run = Callable[[str, Sequence[Piece]], list[Result]]
 """Runs the pieces of a stage, as `Workers.run` does."""
 
 

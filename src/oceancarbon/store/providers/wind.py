@@ -14,8 +14,8 @@ from oceancarbon.errors import InputError
 from oceancarbon.readers.units import UNITS, convert
 from oceancarbon.store.holdings import Holding, keep
 from oceancarbon.store.location import Store, concurrently
-from oceancarbon.store.pieces import Piece, Result, digest
-from oceancarbon.store.providers.delivery import Answer, Delivery, Run
+from oceancarbon.store.pieces import Piece, Result, RunPieces, digest
+from oceancarbon.store.providers.delivery import Answer, Delivery
 from oceancarbon.store.providers.origins import Origin, WindMoments, identity
 from oceancarbon.store.providers.periods import add_months
 from oceancarbon.store.providers.remote_zarr import open_zarr, require_variables
@@ -35,7 +35,7 @@ def coverage(dataset: xr.Dataset, moments: WindMoments, origin: Origin) -> tuple
     return ends[0], max(ends)
 
 
-def deliver_moments(store: Store, origin: Origin, moments: WindMoments, run: Run) -> Delivery:
+def deliver_moments(store: Store, origin: Origin, moments: WindMoments, run: RunPieces) -> Delivery:
     visit = uuid.uuid4().hex
     dataset = _opened(origin, visit)
     final, released = coverage(dataset, moments, origin)

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Literal
 
 from oceancarbon.store.location import Store
-from oceancarbon.store.pieces import Result
-from oceancarbon.surface.method import Files, Fitted, Method, RunPieces, Sample
+from oceancarbon.store.pieces import Result, RunPieces
+from oceancarbon.surface.method import Files, Fitted, Method, Sample
 from oceancarbon.surface.zhong.settings import ZhongSettings
 
 if TYPE_CHECKING:

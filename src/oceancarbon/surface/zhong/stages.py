@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from oceancarbon.learning.scores import scores
 from oceancarbon.store.location import Store
-from oceancarbon.store.pieces import Piece, Result
-from oceancarbon.surface.method import RunPieces, Sample
+from oceancarbon.store.pieces import Piece, Result, RunPieces
+from oceancarbon.surface.method import Sample
 from oceancarbon.surface.zhong import predictors
 from oceancarbon.surface.zhong.mosaic import Mosaic
 from oceancarbon.surface.zhong.provinces import Provinces
