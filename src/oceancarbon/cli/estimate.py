@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 from oceancarbon.cli.options import WorkersOption
-from oceancarbon.cli.pairs import Pairs, parse_pairs
+from oceancarbon.cli.pairs import Pairs, parse_pairs, read_options
 from oceancarbon.readers.options import DateOrder, DecimalMark, ReadOptions
 
 _Switch = Annotated[bool, Parameter(negative=())]
@@ -79,7 +79,7 @@ def estimate(
     ray
         Spread a Zarr grid over Ray: local, or HOST:PORT of a cluster.
     """
-    reading = ReadOptions(parse_pairs(column, "column"), parse_pairs(unit, "unit"), date_order, decimal)
+    reading = read_options(column, unit, date_order, decimal)
     uncertainties = parse_pairs(measurement_uncertainty, "measurement-uncertainty")
     options: dict[str, Any] = {
         "equations": None if equations is None else [_number(item, int) for item in _items(equations)],

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from oceancarbon.cli.pairs import Pairs, parse_pairs
-from oceancarbon.readers.options import DateOrder, DecimalMark, ReadOptions
+from oceancarbon.cli.pairs import Pairs, read_options
+from oceancarbon.readers.options import DateOrder, DecimalMark
 
 _DESCRIPTIONS = {
     "ph_calibrated": ("1", "pH on the total scale, in situ, less the sensor's offset and drift"),
@@ -61,7 +61,7 @@ def calibrate(
     from oceancarbon.readers.tables import standard_table
     from oceancarbon.readers.writers import check_output, write_beside
 
-    reading = ReadOptions(parse_pairs(column, "column"), parse_pairs(unit, "unit"), date_order, decimal)
+    reading = read_options(column, unit, date_order, decimal)
     check_output(target, source)
     dates = {"auto": None, "none": []}.get(breaks, [date.strip() for date in breaks.split(",")])
     with naming(source):

@@ -7,8 +7,8 @@ from cyclopts import Parameter
 
 from oceancarbon.cli.jobs import run_job
 from oceancarbon.cli.options import DEFAULT_STORE, RayOption, StoreOption, WorkersOption
-from oceancarbon.cli.pairs import Pairs, parse_pairs
-from oceancarbon.readers.options import DateOrder, DecimalMark, ReadOptions
+from oceancarbon.cli.pairs import Pairs, read_options
+from oceancarbon.readers.options import DateOrder, DecimalMark
 
 
 def fill(
@@ -61,7 +61,7 @@ def fill(
     """
     from oceancarbon.stations.from_file import check_outputs, read_series, write_filled
 
-    reading = ReadOptions(parse_pairs(column, "column"), parse_pairs(unit, "unit"), date_order, decimal)
+    reading = read_options(column, unit, date_order, decimal)
     target, plot = target.expanduser(), plot and plot.expanduser()
     check_outputs(source, target, plot)
     named = (
