@@ -21,10 +21,9 @@ from oceancarbon.learning.scores import scores
 from oceancarbon.seawater.carbonate import carbonate
 from oceancarbon.stations.monthly import SURFACE_LAYER_M
 from oceancarbon.store.location import Store
-from oceancarbon.surface.stations import deseasonalised_trend
+from oceancarbon.surface.stations import series_scores
 
 COMPARED_LATITUDE = 60
-_MONTHS_FOR_A_TREND = 36
 _FLAT_UATM = 0.01
 
 
@@ -181,13 +180,7 @@ def _station_scores(table: pd.DataFrame) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for name in ("dic", "pco2"):
         if len(both := table[[name, f"{name}_estimate"]].dropna().reset_index()):
-            time, observed, estimated = (both[column] for column in both)
-            found[name] = scores(observed, estimated)
-            if len(both) >= _MONTHS_FOR_A_TREND:
-                found[name] |= {
-                    "measured_trend": deseasonalised_trend(time, observed),
-                    "estimated_trend": deseasonalised_trend(time, estimated),
-                }
+            found[name] = series_scores(both, trends=("measured_trend", "estimated_trend"))
     if len(cycle := seasonal_cycle(table[["dic_adjusted", "dic_product"]].dropna())):
         found["cycle"] = scores(cycle["dic_adjusted"], cycle["dic_product"]) | {
             "measured_amplitude": float(np.ptp(cycle["dic_adjusted"])),

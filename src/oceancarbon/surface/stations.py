@@ -84,14 +84,18 @@ def station_scores(paired: pd.DataFrame) -> dict[str, Any]:
     for name in COMPARED:
         both = paired[["time", name, f"{name}_product"]].dropna()
         if len(both):
-            time, observed, mapped = (both[column] for column in both)
-            result[name] = scores(observed, mapped)
-            if len(both) >= _MONTHS_FOR_A_TREND:
-                result[name] |= {
-                    "observed_trend": deseasonalised_trend(time, observed),
-                    "product_trend": deseasonalised_trend(time, mapped),
-                }
+            result[name] = series_scores(both, trends=("observed_trend", "product_trend"))
     return result
+
+
+def series_scores(both: pd.DataFrame, trends: tuple[str, str]) -> dict[str, float]:
+    """Of the columns time, observed and predicted, in that order. `trends` names those of the last two."""
+    time, observed, predicted = (both[column] for column in both)
+    found = scores(observed, predicted)
+    if len(both) >= _MONTHS_FOR_A_TREND:
+        for name, values in zip(trends, (observed, predicted), strict=True):
+            found[name] = deseasonalised_trend(time, values)
+    return found
 
 
 def _normalised(dic: pd.Series, salinity: pd.Series) -> pd.Series:
