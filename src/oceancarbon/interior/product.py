@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from oceancarbon import __version__
 from oceancarbon.interior.atlas.files import MONTHS
 from oceancarbon.interior.comparisons import Comparer
 from oceancarbon.interior.config import NUTRIENTS, TARGETS
@@ -15,6 +14,7 @@ from oceancarbon.interior.references import References
 from oceancarbon.interior.validation import TABLES
 from oceancarbon.interior.variables import MONTHLY, YEARLY
 from oceancarbon.reports.version import Findings
+from oceancarbon.store.cf import axis_attributes, global_attributes, month_bounds
 from oceancarbon.store.checks import Check
 from oceancarbon.store.formats import read_arrays
 from oceancarbon.store.location import Store
@@ -156,37 +156,25 @@ class Version:
                 },
             ),
             "cell_area": (("lat", "lon"), cells.area, {"standard_name": "cell_area", "units": "m2"}),
-            "time_bounds": (
-                ("time", "bounds"),
-                np.column_stack([months, months + 1]).astype("datetime64[s]"),
-            ),
-        }
-        described = {
-            "time": {"standard_name": "time", "axis": "T", "units_metadata": "leap_seconds: none"},
-            "depth": {"standard_name": "depth", "axis": "Z", "units": "m", "positive": "down"},
-            "lat": {"standard_name": "latitude", "axis": "Y", "units": "degrees_north"},
-            "lon": {"standard_name": "longitude", "axis": "X", "units": "degrees_east"},
+            "time_bounds": (("time", "bounds"), month_bounds(months)),
         }
         axes = {"time": months.astype("datetime64[s]")} | vars(cells.axes)
         variables |= {
             f"{name}_bounds": ((name, "bounds"), cells.axes.bounds(name)) for name in vars(cells.axes)
         }
-        coordinates = {
-            name: (name, axes[name], own | {"long_name": own["standard_name"], "bounds": f"{name}_bounds"})
-            for name, own in described.items()
-        }
+        coordinates = {name: (name, values, axis_attributes(name)) for name, values in axes.items()}
         coordinates["year"] = ("year", years, {"long_name": "reference year", "units": "1"})
-        attributes = {
-            "Conventions": "CF-1.11",
-            "title": "Monthly climatology of DIC and alkalinity"
+        attributes = global_attributes(
+            title="Monthly climatology of DIC and alkalinity"
             + (" from SIMULATED data" if self.simulated else ""),
-            "source": f"oceancarbon {__version__}: {METHOD_NAMES[config.method.name]}, fitted to bottles",
-            "history": "Mapped from the atlas that manifest.json lists",
-            "references": "; ".join(self.credits) or "see manifest.json",
+            method=f"{METHOD_NAMES[config.method.name]}, fitted to bottles",
+            history="Mapped from the atlas that manifest.json lists",
+            credits=self.credits,
+            simulated=self.simulated,
+        ) | {
             "comment": "The water is the same in every year. Only the carbon that it has gained differs.",
             "coverage": self.coverage(),
             "varies_by_month": self.seasons(),
             "carbonic_acid_constants": config.constants,
-            "simulated": str(self.simulated).lower(),
         }
         return xr.Dataset(variables, coordinates, attributes)

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from oceancarbon import __version__
 from oceancarbon.osse.ensemble import Ensemble
 from oceancarbon.osse.scoring import Scores, latitude_bands
 from oceancarbon.osse.shards import field_shards
 from oceancarbon.osse.truth.layout import Layout
 from oceancarbon.osse.variables import VARIABLES
 from oceancarbon.reports.version import Findings
+from oceancarbon.store.cf import axis_attributes, global_attributes, position_attributes
 from oceancarbon.store.location import Store
 from oceancarbon.store.shards import Sharded, write_frame
 
@@ -45,30 +45,28 @@ def _frame(ensemble: Ensemble, layout: Layout) -> xr.Dataset:
         flags = {"flag_values": [0, 1], "flag_meanings": "no yes"}
         return described(dims, np.asarray(values, np.int64), long_name, **flags)
 
-    def position(name: str, units: str, axis: str, dims: Any, values: np.ndarray) -> tuple[Any, ...]:
-        along = {"axis": axis} if cells.rectilinear else {}
-        return described(dims, values, name, standard_name=name, units=units, **along)
+    def position(name: str, values: np.ndarray, along: np.ndarray) -> tuple[Any, ...]:
+        if cells.rectilinear:
+            return name, along, axis_attributes(name, bounds=False)
+        return maps, values, position_attributes(name)
 
-    lat, lon = (maps, cells.map_lat), (maps, cells.map_lon)
-    if cells.rectilinear:
-        lat, lon = (maps[:1], cells.map_lat[:, 0]), (maps[1:], cells.map_lon[0])  # type: ignore[assignment]
     coordinates = {
         "scenario": described("scenario", np.array(list(ensemble.scenarios), object), "sampling scenario"),
         "member": described("member", members, "ensemble member", standard_name="realization", units="1"),
         "zone": described("zone", np.array(layout.zone_names, object), "zone"),
         "month": described("month", np.unique(layout.timeline.month).astype(np.int32), "calendar month"),
         "band": described("band", latitude_bands(layout)[1], "degrees north of a band", units="degree"),
-        "lat": position("latitude", "degrees_north", "Y", *lat),
-        "lon": position("longitude", "degrees_east", "X", *lon),
+        "lat": position("lat", cells.map_lat, along=cells.map_lat[:, 0]),
+        "lon": position("lon", cells.map_lon, along=cells.map_lon[0]),
     }
     if config.keep_fields:
         coordinates["kept_member"] = described(
             "kept_member", members[: config.keep_fields], "ensemble member"
         )
-        clock = {"standard_name": "time", "axis": "T", "units_metadata": "leap_seconds: none"}
+        clock = axis_attributes("time", bounds=False) | {"long_name": "middle of the truth's step"}
         clock |= {"units": "seconds since 1970-01-01", "calendar": "proleptic_gregorian"}
         seconds = layout.timeline.time.astype(np.int64)
-        coordinates["time"] = described("time", seconds, "middle of the truth's step", **clock)
+        coordinates["time"] = "time", seconds, clock
     failed = [
         [name in ensemble.failures.get(member, ()) for member in ensemble.members]
         for name in ensemble.scenarios
@@ -87,14 +85,15 @@ def _frame(ensemble: Ensemble, layout: Layout) -> xr.Dataset:
             units="1",
         ),
     }
-    attributes = {
-        "Conventions": "CF-1.11",
-        "title": "Sampling experiments on a SIMULATED ocean",
-        "source": f"oceancarbon {__version__}: {config.method.name} on samples of {layout.description}",
-        "history": "manifest.json lists the settings and inputs",
-        "references": "; ".join(["Djeutchouang et al. (2022)", *experiment.provenance()["credits"]]),
+    attributes = global_attributes(
+        title="Sampling experiments on a SIMULATED ocean",
+        method=f"{config.method.name} on samples of {layout.description}",
+        history="manifest.json lists the settings and inputs",
+        credits=["Djeutchouang et al. (2022)", *experiment.provenance()["credits"]],
+        simulated=True,
+    )
+    attributes |= {
         "comment": "Errors are reconstruction minus truth, in unsampled cells, weighted by area.",
-        "simulated": "true",
         "baseline": config.baseline,
     } | ({"ranked_zone": config.zone} if config.zone else {})
     return xr.Dataset(variables, coordinates, attributes)

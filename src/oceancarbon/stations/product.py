@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from oceancarbon import __version__
 from oceancarbon.readers.units import UNITS
 from oceancarbon.reports.version import Findings
 from oceancarbon.stations.assessment import LEAVE_ONE_OUT
@@ -19,6 +18,7 @@ from oceancarbon.stations.methods import METHODS, Z_95
 from oceancarbon.stations.pieces import Study
 from oceancarbon.stations.record import SCHEMES
 from oceancarbon.stations.results import StationResults, variance_table
+from oceancarbon.store.cf import axis_attributes, global_attributes, month_bounds, position_attributes
 from oceancarbon.store.checks import Check
 from oceancarbon.store.formats import write_parquet
 from oceancarbon.store.location import Store
@@ -108,7 +108,7 @@ def _dataset(
     months = np.arange(
         *(dataset["time"].to_numpy()[[0, -1]].astype("datetime64[M]") + np.arange(2).astype("timedelta64[M]"))
     )
-    bounds = np.column_stack([months, months + np.timedelta64(1, "M")]).astype("datetime64[s]")
+    bounds = month_bounds(months)
     dataset = dataset.reindex(
         {"time": bounds[:, 0], "method": list(METHODS), "scheme": list(SCHEMES), "covariates": config.cases}
     )
@@ -119,33 +119,21 @@ def _dataset(
         "flag_meanings": "no yes",
     }
     dataset["time_bounds"] = ("time", "bounds"), bounds
-    dataset["time"].attrs = {
-        "standard_name": "time",
-        "long_name": "time",
-        "axis": "T",
-        "bounds": "time_bounds",
-        "units_metadata": "leap_seconds: none",
-    }
+    dataset["time"].attrs = axis_attributes("time")
     for axis, label in _LABELS.items():  # CF allows text as a label, but not as a dimension's own coordinate.
         names = axis, dataset[axis].to_numpy().astype(object), {"long_name": label}
         dataset = dataset.drop_vars(axis).assign_coords({f"{axis}_name": names})
-    for axis, label in (("lat", "latitude"), ("lon", "longitude")):
+    for axis in ("lat", "lon"):
         places = [station.validation[axis].iloc[0] for station in results.values()]
-        dataset.coords[axis] = (
-            "station",
-            places,
-            {"standard_name": label, "long_name": label, "units": UNITS[axis]},
-        )
-    dataset.attrs = {
-        "Conventions": "CF-1.11",
-        "title": f"Gap-filled monthly {config.variable} at stations"
+        dataset.coords[axis] = "station", places, position_attributes(axis)
+    dataset.attrs = global_attributes(
+        title=f"Gap-filled monthly {config.variable} at stations"
         + (", from SIMULATED data" if origin["simulated"] else ""),
-        "source": f"oceancarbon {__version__}: the mixed layer's monthly means, and the methods of Vance et al. (2022)",
-        "history": "Made by oceancarbon assess; manifest.json lists the inputs",
-        "references": "; ".join(origin["credits"]) or "see manifest.json",
-        "simulated": str(origin["simulated"]).lower(),
-        "covariates_in_bootstrap_and_effects": config.case,
-    }
+        method="the mixed layer's monthly means, and the methods of Vance et al. (2022)",
+        history="Made by oceancarbon assess; manifest.json lists the inputs",
+        credits=origin["credits"],
+        simulated=origin["simulated"],
+    ) | {"covariates_in_bootstrap_and_effects": config.case}
     return dataset
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from oceancarbon import __version__
 from oceancarbon.reports.version import Findings
+from oceancarbon.store.cf import axis_attributes, global_attributes, month_bounds
 from oceancarbon.store.location import Store
 from oceancarbon.store.shards import shard_path, write_frame
 from oceancarbon.surface.chemistry import alkalinity_parameters
@@ -49,13 +49,13 @@ def _assemble(store: Store, path: str, plan: Plan, credits: list[str], simulated
     )
     frame = _frame(plan, Geography.load(store, plan.inputs.geography))
     method = plan.config.model.method.describe(plan.model.choices)
-    frame.attrs = {
-        "Conventions": "CF-1.11",
-        "title": "Monthly surface ocean CO2 and air-sea flux" + (" from SIMULATED data" if simulated else ""),
-        "source": f"oceancarbon {__version__}: {method} fitted to observations of fCO2",
-        "history": f"Mapped by the model {plan.model.folder}; manifest.json lists the inputs",
-        "references": "; ".join(credits) or "see manifest.json",
-        "simulated": str(simulated).lower(),
+    frame.attrs = global_attributes(
+        title="Monthly surface ocean CO2 and air-sea flux" + (" from SIMULATED data" if simulated else ""),
+        method=f"{method} fitted to observations of fCO2",
+        history=f"Mapped by the model {plan.model.folder}; manifest.json lists the inputs",
+        credits=credits,
+        simulated=simulated,
+    ) | {
         "last_observed_month": plan.model.last_observed,
         "alkalinity_parameters": alkalinity_parameters(),
         "transfer_law": plan.config.flux.law,
@@ -69,10 +69,7 @@ def _frame(plan: Plan, geography: Geography) -> xr.Dataset:
     """Coordinates, and the variables that are not monthly maps."""
     grid = geography.grid
     months = np.array(list(plan.month_keys), "datetime64[M]")
-
-    def axis(name: str, standard_name: str, letter: str, values: np.ndarray, **more: str) -> tuple[Any, ...]:
-        described = {"standard_name": standard_name, "long_name": standard_name, "axis": letter}
-        return name, values, described | {"bounds": f"{name}_bounds", **more}
+    axes = {"time": months.astype("datetime64[s]"), "lat": grid.lat, "lon": grid.lon}
 
     def static(cells: np.ndarray, **attributes: Any) -> tuple[Any, ...]:
         return ("lat", "lon"), geography.to_maps(cells), attributes
@@ -83,10 +80,7 @@ def _frame(plan: Plan, geography: Geography) -> xr.Dataset:
 
     frame = xr.Dataset(
         {
-            "time_bounds": (
-                ("time", "bounds"),
-                np.column_stack([months, months + 1]).astype("datetime64[s]"),
-            ),
+            "time_bounds": (("time", "bounds"), month_bounds(months)),
             "lat_bounds": (("lat", "bounds"), grid.bounds(grid.lat)),
             "lon_bounds": (("lon", "bounds"), grid.bounds(grid.lon)),
             "cell_area": static(
@@ -99,13 +93,7 @@ def _frame(plan: Plan, geography: Geography) -> xr.Dataset:
                 {"long_name": "month lies after the last observation"} | meanings({0: "within", 1: "beyond"}),
             ),
         },
-        coords={
-            "time": axis(
-                "time", "time", "T", months.astype("datetime64[s]"), units_metadata="leap_seconds: none"
-            ),
-            "lat": axis("lat", "latitude", "Y", grid.lat, units="degrees_north"),
-            "lon": axis("lon", "longitude", "X", grid.lon, units="degrees_east"),
-        },
+        coords={name: (name, values, axis_attributes(name)) for name, values in axes.items()},
     )
     if regions := plan.config.regions:
         frame["region"] = static(
