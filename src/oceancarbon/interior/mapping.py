@@ -17,12 +17,12 @@ from oceancarbon.interior.models.model import Model, solve
 from oceancarbon.interior.models.training import Fits
 from oceancarbon.interior.uncertainty import Spread
 from oceancarbon.interior.variables import CHEMISTRY, FLAGS, MONTHLY, SHARD, SLAB_LEVELS
+from oceancarbon.seawater.flux import GRAMS_PER_MOLE
 from oceancarbon.store.formats import read_arrays, write_arrays
 from oceancarbon.store.location import Store
 from oceancarbon.store.pieces import Piece, Result, code_version
 from oceancarbon.store.shards import decode_shard, encode_shard
 
-GRAMS_PER_MOLE = 12.011
 MINERALS = ("aragonite", "calcite")
 
 _BLOCK_CELLS = 16_384  # Their features stay in the processor's cache.

@@ -11,7 +11,8 @@ from oceancarbon.seawater.containers import apply_pointwise, common_float_type, 
 from oceancarbon.seawater.declared_units import in_our_units
 
 HOURS_PER_YEAR = 365.25 * 24
-PETAGRAMS_PER_MOLE = 12.011e-15
+GRAMS_PER_MOLE = 12.011
+PETAGRAMS_PER_MOLE = GRAMS_PER_MOLE * 1e-15
 
 
 @dataclass(frozen=True)
