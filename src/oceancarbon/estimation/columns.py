@@ -8,7 +8,7 @@ import numpy as np
 from oceancarbon.errors import InputError
 from oceancarbon.estimation.samples import YEARS, uncertainty_key
 from oceancarbon.readers import units
-from oceancarbon.readers.headings import candidates, identify, is_potential, stem
+from oceancarbon.readers.headings import candidates, identify, is_potential, same_rank, stem
 from oceancarbon.readers.names import SENSORS
 from oceancarbon.readers.options import ReadOptions
 from oceancarbon.readers.oxygen import require_evident_unit
@@ -129,7 +129,7 @@ class Columns:
         ):
             return adjusted[0]
         for other in others:
-            if identify(other).rank == identify(first).rank:  # type: ignore[union-attr]
+            if same_rank(first, other):
                 raise InputError(f"both {first!r} and {other!r} could be {name}; call one of them {name!r}")
         return first
 

@@ -53,6 +53,11 @@ def is_potential(attributes: Mapping[Any, Any]) -> bool:
     return any("potentialtemp" in plain(str(attributes.get(key))) for key in ("standard_name", "long_name"))
 
 
+def same_rank(*headings: str) -> bool:
+    """Whether none of these candidates for one variable is preferred to another."""
+    return len({found.rank for heading in headings if (found := identify(heading))}) == 1
+
+
 def candidates(
     headings: Iterable[str], options: ReadOptions, potential: Collection[str] = ()
 ) -> dict[str, list[str]]:

@@ -11,7 +11,7 @@ import pandas as pd
 from oceancarbon.errors import InputError
 from oceancarbon.readers import dates, positions
 from oceancarbon.readers.cells import refuse_cell
-from oceancarbon.readers.headings import candidates, identify, stem
+from oceancarbon.readers.headings import candidates, same_rank, stem
 from oceancarbon.readers.options import ReadOptions, column_option, unit_option
 from oceancarbon.readers.oxygen import require_evident_unit
 from oceancarbon.readers.quality import Quality, without
@@ -77,8 +77,7 @@ class Standardiser:
     def _heading(self, name: str) -> str:
         first, *others = self.candidates[name]
         for other in others:
-            same_rank = identify(other).rank == identify(first).rank  # type: ignore[union-attr]
-            if same_rank and not self.raw.column(other).equals(self.raw.column(first)):
+            if same_rank(first, other) and not self.raw.column(other).equals(self.raw.column(first)):
                 raise InputError(
                     f"both {first!r} and {other!r} could be {name}; choose with {column_option(name, first)}"
                 )

@@ -46,9 +46,9 @@ def write_demo(folder: Path, years: int = 12, replicates: int = 100) -> Path:
     _readings(mooring.drop(range(30, 37)), random).to_csv(folder / "mooring.csv", index=False)
     _fields([ship, mooring], random).to_netcdf(folder / "fields.nc")
 
-    own = [{"files": "bottles"}, {"files": "mooring", "alkalinity": _RELATION}]
+    own: list[dict[str, object]] = [{"files": "bottles"}, {"files": "mooring", "alkalinity": _RELATION}]
     stations = {
-        name: {"lat": lat, "lon": lon, **settings}  # type: ignore[dict-item]
+        name: {"lat": lat, "lon": lon, **settings}
         for (name, (lat, lon)), settings in zip(_POSITIONS.items(), own, strict=True)
     }
     config = {
