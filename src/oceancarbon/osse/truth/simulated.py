@@ -13,9 +13,10 @@ from oceancarbon.osse.truth.settings import GlobalTruth, RegionalTruth
 from oceancarbon.osse.truth.timeline import Timeline
 from oceancarbon.osse.truth.window import Window
 from oceancarbon.readers.regrid import Grid
+from oceancarbon.readers.sphere import wrap_longitude
 from oceancarbon.seawater.gas import fugacity_factor
 from oceancarbon.simulation import ocean, regional
-from oceancarbon.simulation.continents import LAND, Places, wrap
+from oceancarbon.simulation.continents import LAND, Places
 from oceancarbon.simulation.mesoscale import YEAR, mean_front
 from oceancarbon.simulation.processes import Processes
 from oceancarbon.simulation.variability import generator
@@ -70,7 +71,7 @@ class Global(_Simulated):
             )
         grid = ocean.checked_grid(self.settings.resolution)
         window = Window.regular(grid.lat, grid.lon, self.settings.region)
-        cells = window.cells(Places.at(window.lat, wrap(window.lon)).region != LAND)
+        cells = window.cells(Places.at(window.lat, wrap_longitude(window.lon)).region != LAND)
         timeline, variables = Timeline.monthly(first, last), (*_SHARED, "slp", "ice")
         return Layout("the simulated global ocean", cells, timeline, variables, *zoning(self.settings, cells))
 
