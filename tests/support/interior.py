@@ -1,11 +1,11 @@
 """The interior job, with its pieces run in this process."""
 
 import yaml
-from threadpoolctl import threadpool_limits
 
 from oceancarbon.interior import stages
 from oceancarbon.interior.config import ClimatologyConfig
 from oceancarbon.store.location import Store
+from oceancarbon.store.pieces import run_here
 from oceancarbon.store.sources import locate, stage
 
 
@@ -23,11 +23,8 @@ class Job:
         }
 
     def run(self, name, pieces):
-        waiting = [piece for piece in pieces if piece.finished(self.store) is None]
-        self.computed[name] = len(waiting)
-        for piece in waiting:
-            with threadpool_limits(1):  # As on a worker: more threads would sum in another order.
-                piece.run(self.store)
+        self.computed[name] = sum(piece.finished(self.store) is None for piece in pieces)
+        run_here(self.store, name, pieces)
         return [piece.finished(self.store) for piece in pieces]
 
     def inputs(self):

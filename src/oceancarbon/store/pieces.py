@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
+from threadpoolctl import threadpool_limits
 
 import oceancarbon
 from oceancarbon.store.location import Store
@@ -67,4 +68,5 @@ RunPieces = Callable[[str, Sequence[Piece]], list[Result]]
 
 def run_here(store: Store, _: str, pieces: Iterable[Piece]) -> list[Result]:
     """A stage in this process, with no Ray. Bound to a store, it is a `RunPieces`."""
-    return [piece.finished(store) or piece.run(store) for piece in pieces]
+    with threadpool_limits(1):  # As on a worker: more threads would sum in another order.
+        return [piece.finished(store) or piece.run(store) for piece in pieces]
