@@ -10,24 +10,15 @@ import xarray as xr
 import oceancarbon as oc
 from oceancarbon.interior import stages
 from oceancarbon.interior.atlas.reconcile import litre_mass
-from oceancarbon.interior.demo import write_demo
 from oceancarbon.interior.models.model import Model
 from oceancarbon.interior.variables import FLAGS
-from oceancarbon.simulation.atlas import LEVELS, gridded
-from support.interior import Job
+from oceancarbon.simulation.atlas import gridded
+from support.interior import FEW, RESOLUTION, SMALL, Job, write_small_climatology
 from support.services import run_command
 from support.surface import cf_complaints, edit_config
 
 pytestmark = pytest.mark.slow
 
-RESOLUTION = 10
-FEW = np.r_[LEVELS[:57:6], LEVELS[60::10]]  # One slab of monthly levels, and one of annual ones.
-SMALL = {
-    "members": 1,
-    "hidden": [24, 12],
-    "steps": 1500,
-    "boosting": {"trees": 60, "leaves": 15, "learning_rate": 0.25},
-}
 ANNUAL_CHEMISTRY = {"temperature": "atlas", "salinity": "atlas"} | {
     name: {"url": "atlas/woa23_all_*00_*.nc"} for name in ("oxygen", "nitrate", "phosphate", "silicate")
 }
@@ -35,8 +26,8 @@ ANNUAL_CHEMISTRY = {"temperature": "atlas", "salinity": "atlas"} | {
 
 @pytest.fixture(scope="module")
 def config(tmp_path_factory):
-    path = write_demo(tmp_path_factory.mktemp("inputs"), RESOLUTION, cruises=80, levels=FEW)
-    edit_config(path, method=SMALL, years=[1995, 2030])
+    path = write_small_climatology(tmp_path_factory.mktemp("inputs"))
+    edit_config(path, years=[1995, 2030])
     return path
 
 

@@ -22,6 +22,14 @@ import yaml
 import oceancarbon as oc
 from infra.stack.process import REPOSITORY
 from infra.stack.whole import running
+from oceancarbon.estimation.training.config import TrainingConfig
+from oceancarbon.interior.config import ClimatologyConfig
+from oceancarbon.settings import load_config
+from oceancarbon.simulation import cruises
+from oceancarbon.stations import demo as stations_demo
+from oceancarbon.stations.config import StationsConfig
+from support.interior import write_small_climatology
+from support.osse import tiny
 from support.processes import addresses, alive
 from support.services import installed, run_command
 from support.source_server import served_job
@@ -49,8 +57,8 @@ class Operator:
     def find(self, kind, **filters):
         return self._api.post(f"/{kind}/filter", json=filters).raise_for_status().json()
 
-    def trigger(self, **parameters):
-        url = f"/deployments/{self.monthly['id']}/create_flow_run"
+    def trigger(self, deployment="surface-update/monthly", **parameters):
+        url = f"/deployments/{self._api.get(f'/deployments/name/{deployment}').json()['id']}/create_flow_run"
         return self._api.post(url, json={"parameters": parameters})
 
     def finish(self, triggered):
@@ -283,3 +291,28 @@ def test_only_the_pruners_key_prunes(operator, first, second, failures):
     assert done.returncode == 0, done.stderr
     assert not operator.bucket("reader").find(first.url)
     assert_same_values(oc.open_product(operator.store, "surface").load(), second.product)
+
+
+def test_the_on_demand_deployments_publish_with_the_writers_key(operator, tmp_path_factory):
+    folder = tmp_path_factory.mktemp
+    stations = stations_demo.write_demo(folder("stations"), years=6, replicates=4)
+    training = cruises.write_demo(folder("train"))
+    jobs = {
+        "osse": ("osse", tiny()),
+        "interior": (
+            "interior-climatology",
+            load_config(write_small_climatology(folder("interior")), ClimatologyConfig),
+        ),
+        "stations": ("stations-assess", load_config(stations, StationsConfig)),
+        "parameters": (
+            "estimation-train",
+            load_config(training, TrainingConfig, variables=["alkalinity"], equations=[7]),
+        ),
+    }
+    triggered = {
+        product: operator.trigger(f"{flow}/on-demand", config=config.model_dump(mode="json"))
+        for product, (flow, config) in jobs.items()
+    }
+    for product, run in zip(triggered, map(operator.finish, triggered.values()), strict=True):
+        assert run.state == "COMPLETED", run.message
+        assert f"{oc.versions(operator.store, product)[0]['url']}/report.html" in run.artifact

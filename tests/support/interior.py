@@ -1,12 +1,31 @@
 """The interior job, with its pieces run in this process."""
 
+import numpy as np
 import yaml
 
 from oceancarbon.interior import stages
 from oceancarbon.interior.config import ClimatologyConfig
+from oceancarbon.interior.demo import write_demo
+from oceancarbon.simulation.atlas import LEVELS
 from oceancarbon.store.location import Store
 from oceancarbon.store.pieces import run_here
 from oceancarbon.store.sources import locate, stage
+from support.surface import edit_config
+
+RESOLUTION = 10
+FEW = np.r_[LEVELS[:57:6], LEVELS[60::10]]  # One slab of monthly levels, and one of annual ones.
+SMALL = {
+    "members": 1,
+    "hidden": [24, 12],
+    "steps": 1500,
+    "boosting": {"trees": 60, "leaves": 15, "learning_rate": 0.25},
+}
+
+
+def write_small_climatology(folder):
+    path = write_demo(folder, RESOLUTION, cruises=80, levels=FEW)
+    edit_config(path, method=SMALL)
+    return path
 
 
 class Job:

@@ -25,6 +25,7 @@ def diagnostic_sections(ensemble: Ensemble, product: xr.Dataset, ranked: list[st
     sweeps = [
         view.sweep(path, [name for name, _ in config.swept(path)], values)
         for path, values in config.sweep.items()
+        if len(values) > 1  # A single one makes no curve, and stands in the ranking.
     ]
     sections: dict[str, Sequence[str | Table | Figure]] = {
         "Sweeps": sweeps,
