@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from fsspec.implementations.local import LocalFileSystem
 
 import oceancarbon as oc
 from oceancarbon.errors import InputError, PublicationError, ServiceError
@@ -97,3 +98,9 @@ def test_what_was_not_published_does_not_open(tmp_path, product, version):
     draft_of(Store.at(tmp_path), MAPS).publish({}, [], "good")
     with pytest.raises(InputError):
         oc.open_product(tmp_path, product, version)
+
+
+def test_a_store_that_dies_under_a_probe_does_not_hide_the_first_error(tmp_path):
+    gone = mock.patch.object(LocalFileSystem, "rm_file", side_effect=RuntimeError("no connection"))
+    with pytest.raises(InputError, match="first"), gone, Store.at(tmp_path).probe():
+        raise InputError("first")

@@ -118,7 +118,8 @@ class Store:
         try:
             yield path
         finally:
-            with suppress(OSError):  # A key that may not delete can still publish.
+            # A key that may not delete can still publish, and a dead server is reported by whoever needs it.
+            with suppress(OSError, ServiceError), self.access(path):
                 fs.rm_file(target)
 
     def exists(self, path: str) -> bool:
