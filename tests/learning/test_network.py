@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -136,3 +139,19 @@ def test_a_constant_input_does_no_harm():
     x, y = sample(2000)
     x = np.column_stack([x, np.full(2000, 0.1)])
     assert np.abs(marquardt(new_trainee(x, y, (12, 8)), x, y).predict(x) - y).mean() < 1
+
+
+@pytest.mark.slow
+def test_a_new_machine_fits_the_same_bits_as_one_that_has_the_kernels_cached(tmp_path):
+    fit = """
+import numpy as np
+from oceancarbon.learning.network import new_trainee
+from oceancarbon.learning.network_minibatch import fit_minibatch
+
+x = np.random.default_rng(0).normal(size=(3000, 9))
+y = np.sin(x).sum(axis=1)
+print(fit_minibatch(new_trainee(x, y, (24, 12), 0), x, y, steps=500, seed=0).weights.tobytes().hex())
+"""
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "OPENBLAS_NUM_THREADS": "1"}
+    fresh, cached = (subprocess.check_output([sys.executable, "-c", fit], env=environment) for _ in range(2))
+    assert fresh == cached

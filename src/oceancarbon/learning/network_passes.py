@@ -9,7 +9,8 @@ layer followed by a line of ones that feeds the biases; the last line is the out
 import numpy as np
 from numba import njit
 
-kernel = njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
+# If it may reorder or approximate, a kernel gives other bits when freshly compiled than from the cache.
+kernel = njit(cache=True, fastmath={"contract", "nnan", "ninf", "nsz"}, error_model="numpy", nogil=True)
 
 
 @kernel

@@ -69,4 +69,4 @@ RunPieces = Callable[[str, Sequence[Piece]], list[Result]]
 def run_here(store: Store, _: str, pieces: Iterable[Piece]) -> list[Result]:
     """A stage in this process, with no Ray. Bound to a store, it is a `RunPieces`."""
     with threadpool_limits(1):  # As on a worker: more threads would sum in another order.
-        return [piece.finished(store) or piece.run(store) for piece in pieces]
+        return [piece.run(store) if (done := piece.finished(store)) is None else done for piece in pieces]
